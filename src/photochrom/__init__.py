@@ -1,0 +1,49 @@
+"""Photochrom colorizes black-and-white photographs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from photochrom.errors import ControlError, ModelError, PhotochromError, PhotoError
+
+if TYPE_CHECKING:
+    from photochrom.hints.notes import Note
+    from photochrom.hints.points import Hint
+    from photochrom.model.sampling import Sampling
+    from photochrom.project import Project
+    from photochrom.result import Result, Settings
+    from photochrom.session import Colorizer, Session
+
+__version__ = "0.1.0"
+__all__ = [
+    "Colorizer",
+    "ControlError",
+    "Hint",
+    "ModelError",
+    "Note",
+    "PhotoError",
+    "PhotochromError",
+    "Project",
+    "Result",
+    "Sampling",
+    "Session",
+    "Settings",
+]
+
+# Loaded on first use, so that `photochrom --help` does not wait for PyTorch.
+_HOMES = {
+    "Colorizer": "session",
+    "Hint": "hints.points",
+    "Note": "hints.notes",
+    "Project": "project",
+    "Result": "result",
+    "Sampling": "model.sampling",
+    "Session": "session",
+    "Settings": "result",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'photochrom' has no attribute {name!r}")
+        return getattr(import_module(f"photochrom.{_HOMES[name]}"), name)

@@ -1,0 +1,17 @@
+"""The exceptions that Photochrom raises on purpose."""
+
+
+class PhotochromError(Exception):
+    """Something the user can mend. The message is one line that names the cause."""
+
+
+class PhotoError(PhotochromError):
+    """A picture cannot be read or written."""
+
+
+class ControlError(PhotochromError):
+    """A hint, overlay, mask, text or setting is not valid for this photo."""
+
+
+class ModelError(PhotochromError):
+    """Weights or a pretrained model cannot be had, or are not the right ones."""

@@ -1,0 +1,1 @@
+"""Reading, writing, metadata, colour space and gamut. Knows no model."""
