@@ -8,13 +8,16 @@ the way back to sRGB is a closed formula that meets the lightness exactly.
 """
 
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Pixels = NDArray[np.uint8] | NDArray[np.uint16]
+Floats = NDArray[np.floating[Any]]
+"""float32."""
+Pixels = NDArray[np.unsignedinteger[Any]]
+"""uint8 or uint16."""
 
 _CHROMA_SCALE = 3.0
 LUMINANCE = np.array([0.212656, 0.715158, 0.072186], np.float32)

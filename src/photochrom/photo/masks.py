@@ -53,7 +53,9 @@ def follow_edges(share: Floats, lightness: Floats, radius: int) -> Floats:
     level = mean(guide)
     slope = (mean(guide * share) - level * mean(share)) / (mean(guide**2) - level**2 + 1e-3)
     base = mean(share) - slope * level
-    return (resize(mean(slope), width, height) * lightness + resize(mean(base), width, height)).clip(0, 1)
+    return (
+        resize(mean(slope), width, height) * lightness + resize(mean(base), width, height)
+    ).clip(0, 1)
 
 
 def to_mask(share: Floats) -> Mask:

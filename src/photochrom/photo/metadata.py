@@ -40,7 +40,9 @@ _NAMESPACES = {
     "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
     "photochrom": "urn:photochrom:1/",
 }
-_EMPTY_XMP = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}"/></x:xmpmeta>'
+_EMPTY_XMP = (
+    f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}"/></x:xmpmeta>'
+)
 _STALE_XMP = (
     *("tiff:Orientation", "xmp:Thumbnails", "xmpNote:HasExtendedXMP"),
     *("photoshop:ICCProfile", "photoshop:ColorMode", "photochrom:Recipe"),
@@ -160,8 +162,9 @@ class _Packet:
     """An XMP packet, whose properties may be elements or attributes."""
 
     def __init__(self, xmp: bytes) -> None:
+        text = xmp.decode("utf-8-sig", "replace").strip("\0 \r\n\t")
         try:
-            self._document: Document = parseString(xmp.strip(b"\0 \r\n\t") or _EMPTY_XMP.encode())
+            self._document: Document = parseString(text or _EMPTY_XMP)
             root = self._find("rdf:RDF")[0]
         except (ExpatError, DefusedXmlException, IndexError) as error:
             raise PhotoError("its XMP metadata is damaged, and would be lost") from error

@@ -40,7 +40,10 @@ class Layer:
         # Shortened, not clipped, so that a chroma beyond the table keeps its hue.
         excess = np.maximum(np.maximum(np.abs(planes[0]), np.abs(planes[1])), 1)
         warped = (plane / (_KNEE * excess + np.abs(plane)) for plane in planes)
-        return [(plane * np.float32(_HALF * (1 + _KNEE)) + _HALF).clip(0, _STEPS - 1) for plane in warped]
+        return [
+            (plane * np.float32(_HALF * (1 + _KNEE)) + _HALF).clip(0, _STEPS - 1)
+            for plane in warped
+        ]
 
 
 @cache
@@ -56,9 +59,11 @@ def _table(dtype: np.dtype[np.integer]) -> Pixels:
 
 
 def _look_up(gray: Pixels, column: Floats, row: Floats) -> Pixels:
-    def at(level: NDArray[np.generic]) -> Pixels:
+    def at(level: Pixels | Floats) -> Pixels:
         rows = cv2.addWeighted(row, 1, level, _STEPS, 0, dtype=cv2.CV_32F)
-        found = cv2.remap(_table(gray.dtype), column, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        found = cv2.remap(
+            _table(gray.dtype), column, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        )
         return np.asarray(found, gray.dtype)
 
     if gray.dtype == np.uint8:
@@ -70,8 +75,7 @@ def _look_up(gray: Pixels, column: Floats, row: Floats) -> Pixels:
 
 def _blend(under: Pixels, over: Pixels, share: Floats) -> Pixels:
     """Exactly `under` where the share is 0, and exactly `over` where it is 1."""
-    mixed = cv2.subtract(over, under, dtype=cv2.CV_32F)
-    mixed *= cv2.merge([share] * 3)
+    mixed = cv2.multiply(cv2.subtract(over, under, dtype=cv2.CV_32F), cv2.merge([share] * 3))
     depth = cv2.CV_8U if under.dtype == np.uint8 else cv2.CV_16U
     return np.asarray(cv2.add(mixed, under, dtype=depth), under.dtype)
 
@@ -85,7 +89,7 @@ def paint(part: Photo, covers: Box, layers: Sequence[Layer], profile: bytes | No
     """RGB in `profile` for `part`, which shows the box `covers` of the layers' photo."""
     width, height = part.size
     scale = covers.size[0] / width, covers.size[1] / height
-    out: Pixels = np.empty((height, width, 3), part.pixels.dtype)  # type: ignore[assignment]
+    out: Pixels = np.empty((height, width, 3), part.pixels.dtype)
     for layer in layers:
         corners = zip(layer.box.moved(-covers.left, -covers.top), scale * 2, strict=True)
         touched = Box(*(round(value / step) for value, step in corners)).cut_to(part.box)
@@ -118,7 +122,10 @@ def _paint_strip(
 
 def _mask_part(layer: Layer, mask: Mask, extent: Extent, size: tuple[int, int]) -> Mask:
     """A mask at the photo's own resolution is cut, not resampled, so that its edge is exact."""
-    if mask.shape[::-1] == layer.box.size and size == (extent[2] - extent[0], extent[3] - extent[1]):
+    if mask.shape[::-1] == layer.box.size and size == (
+        extent[2] - extent[0],
+        extent[3] - extent[1],
+    ):
         left, top = round(extent[0]) - layer.box.left, round(extent[1]) - layer.box.top
         return mask[top : top + size[1], left : left + size[0]]
     return sample(mask, layer.box, extent, size)

@@ -116,4 +116,6 @@ def _gray_of(rgb: Pixels) -> Pixels:
         cv2.LUT(plane, (linear * weight * 65535).round().astype(np.uint16))
         for plane, weight in zip((red, green, blue), color.LUMINANCE, strict=True)
     ]
-    return _encoding_table().take(np.asarray(cv2.add(cv2.add(shares[0], shares[1]), shares[2]), np.uint16))
+    return _encoding_table().take(
+        np.asarray(cv2.add(cv2.add(shares[0], shares[1]), shares[2]), np.uint16)
+    )

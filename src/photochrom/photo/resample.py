@@ -43,7 +43,9 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, mask: NDArray[Any]) -> "Box":
         """The least box that holds all that is not zero."""
-        x, y, width, height = cv2.boundingRect(mask if mask.dtype == np.uint8 else (mask > 0).view(np.uint8))
+        x, y, width, height = cv2.boundingRect(
+            mask if mask.dtype == np.uint8 else (mask > 0).view(np.uint8)
+        )
         return cls(x, y, x + width, y + height)
 
 
@@ -64,7 +66,12 @@ def resize(array: Array, width: int, height: int) -> Array:
     # Averaging by a whole factor is many times faster, so most of a large cut is made that way.
     while min(rows // height, columns // width) >= 4 and min(rows, columns) >= 1024:
         rows, columns = rows // 2, columns // 2
-        array = cast(Array, cv2.resize(array[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA))
+        array = cast(
+            Array,
+            cv2.resize(
+                array[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA
+            ),
+        )
     method = cv2.INTER_AREA if width * height < rows * columns else cv2.INTER_LINEAR
     return cast(Array, cv2.resize(array, (width, height), interpolation=method))
 

@@ -5,22 +5,30 @@ import numpy as np
 
 from photochrom.photo.color import Floats
 from photochrom.photo.photo import Photo
-from photochrom.photo.resample import resize
+
+_SIDE = 112
+_MOUNT = 14
+_LEAST_COLOR = 0.04
 
 
-def color_beyond_toning(lightness: Floats, chroma: Floats) -> float:
-    """How much chroma is left once a tone curve and a slow stain are explained away.
+def untoned(lightness: Floats, chroma: Floats) -> Floats:
+    """The chroma (H, W, 2) that neither a tone curve nor a slow stain explains.
 
-    In a monochrome print chroma follows from lightness, whatever the toner. The result is the
-    root mean square of the remainder, in units of chroma.
+    In a monochrome print chroma follows from lightness, whatever the toner.
     """
-    tone = resize(lightness, 48, 48).ravel()
-    target = resize(chroma, 48, 48).reshape(-1, 2)
-    y, x = np.mgrid[-1:1:48j, -1:1:48j].reshape(2, -1)
+    tone, target = lightness.ravel(), chroma.reshape(-1, 2).astype(np.float64)
+    y, x = np.indices(lightness.shape).reshape(2, -1) / max(lightness.shape) - 0.5
     basis = np.stack([*(tone**power for power in range(5)), x, y, x * x, y * y, x * y], 1)
-    _, weights = cv2.solve(basis, target.astype(np.float64), flags=cv2.DECOMP_SVD)
-    return float(np.sqrt(np.square(target - basis @ weights).sum(1).mean()))
+    _, weights = cv2.solve(basis, target, flags=cv2.DECOMP_SVD)
+    return np.asarray(target - basis @ weights, np.float32).reshape(chroma.shape)
 
 
 def is_monochrome(photo: Photo) -> bool:
-    return photo.pixels.ndim == 2 or color_beyond_toning(*photo.colors((96, 96))) < 0.02
+    """True colour changes at edges, where a stain fades slowly. A mount does not count."""
+    if photo.pixels.ndim == 2:
+        return True
+    inner = slice(_MOUNT, -_MOUNT)
+    lightness, chroma = photo.colors((_SIDE, _SIDE))
+    rest = untoned(lightness[inner, inner], chroma[inner, inner])
+    edges = cv2.GaussianBlur(rest, (0, 0), 0.8) - cv2.GaussianBlur(rest, (0, 0), 5)
+    return bool(np.percentile(np.linalg.norm(edges, axis=-1), 99.5) < _LEAST_COLOR)

@@ -19,7 +19,9 @@ def read_avif(file: BinaryIO, page: int) -> Raster:
     samples = imagecodecs.avif_decode(data, index=0)
     # Neither library tells the depth or the gamut, which stand in the av1C and colr boxes.
     twelve = data[data.find(b"av1C") + 6] & 0x20
-    raster = pillow.describe(image, widen(samples, 8 if samples.itemsize == 1 else 12 if twelve else 10))
+    raster = pillow.describe(
+        image, widen(samples, 8 if samples.itemsize == 1 else 12 if twelve else 10)
+    )
     _, found, rest = data.partition(b"colrnclx")
     gamut = profiles.numbered(int.from_bytes(rest[:2])) if found else None
     return replace(raster, profile=raster.profile or gamut)

@@ -14,7 +14,7 @@ from photochrom.photo.formats.raster import Raster, check_header
 
 def read_heic(file: BinaryIO, page: int) -> Raster:
     heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
-    check_header(*heif.size, file)
+    check_header(heif.size[0], heif.size[1], file)
     holder = Image.Image()
     holder.info = {name: value for name, value in heif.info.items() if value}
     raster = pillow.describe(holder, np.array(heif))

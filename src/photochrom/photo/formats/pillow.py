@@ -25,7 +25,9 @@ def describe(image: Image.Image, samples: np.ndarray, space: Space | None = None
         iptc=info.get("photoshop", {}).get(IPTC_RESOURCE, b""),
         xmp=xmp.encode() if isinstance(xmp, str) else xmp,
         dpi=(dpi[0], dpi[1]) if min(dpi) > 0 else exif_dpi(exif),
-        comments={"Comment": comment.decode(errors="replace")} if isinstance(comment, bytes) else {},
+        comments={"Comment": comment.decode(errors="replace")}
+        if isinstance(comment, bytes)
+        else {},
     )
     space = space or gray_or_rgb(samples)
     return Raster(samples, space, metadata, info.get("icc_profile"), exif.get(Tag.Orientation, 1))

@@ -13,7 +13,7 @@ from psd_tools.psd.image_resources import ImageResource, ImageResources, Resoulu
 from psd_tools.psd.tagged_blocks import TaggedBlock, TaggedBlocks
 
 from photochrom.errors import PhotoError
-from photochrom.photo.color import Pixels, encode_srgb
+from photochrom.photo.color import Pixels, encode_srgb, to_unit
 from photochrom.photo.formats import pillow
 from photochrom.photo.formats.raster import CHANNELS, Raster, Space, check_header, widen
 
@@ -65,10 +65,9 @@ def _samples(psd: PSD) -> Pixels:
     # Further channels are saved selections, unless the file says that one is transparency.
     colors = CHANNELS[_SPACES[header.color_mode]]
     layers = psd.layer_and_mask_information
-    transparent = bool(layers.layer_info and layers.layer_info.layer_count < 0) or any(
-        tag in (layers.tagged_blocks or ())
-        for tag in (Tag.SAVING_MERGED_TRANSPARENCY16, Tag.SAVING_MERGED_TRANSPARENCY32)
-    )
+    blocks = layers.tagged_blocks or TaggedBlocks()
+    lists = layers.layer_info, blocks.get_data(Tag.LAYER_16), blocks.get_data(Tag.LAYER_32)
+    transparent = any(info is not None and info.layer_count < 0 for info in lists)
     stored = stored[..., : colors + transparent]
     samples = widen(encode_srgb(stored) if header.depth == 32 else stored, header.depth)
     color, white = samples[..., :colors], np.iinfo(samples.dtype).max
@@ -78,6 +77,15 @@ def _samples(psd: PSD) -> Pixels:
     if header.color_mode == ColorMode.CMYK:
         np.invert(color, out=color)
     return samples
+
+
+def _on_white(samples: Pixels) -> Pixels:
+    """How Photoshop stores a merged image that has transparency."""
+    if samples.shape[2] == 3:
+        return samples
+    white, merged = np.iinfo(samples.dtype).max, samples.copy()
+    merged[..., :3] = np.rint(white - (white - samples[..., :3]) * to_unit(samples[..., 3:]))
+    return merged
 
 
 def write_layers(file: BinaryIO, original: Pixels, result: Raster, large: bool) -> None:
@@ -94,8 +102,10 @@ def write_layers(file: BinaryIO, original: Pixels, result: Raster, large: bool) 
     info = parts.LayerInfo() if depth == 8 else parts.LayerInfoBlock()
     info.layer_records, info.channel_image_data = parts.LayerRecords(), parts.ChannelImageData()
     info.layer_count = -2 if channels == 4 else 2
-    merged = planes(result.samples)
-    layers = ("Original", BlendMode.NORMAL, planes(original)), ("Colour", BlendMode.COLOR, merged)
+    layers = (
+        ("Original", BlendMode.NORMAL, planes(original)),
+        ("Colour", BlendMode.COLOR, planes(result.samples)),
+    )
     for name, mode, data in layers:
         record = parts.LayerRecord(bottom=height, right=width, name=name, blend_mode=mode)
         record.channel_info = [parts.ChannelInfo(ChannelID(n), 0) for n in (0, 1, 2, -1)[:channels]]
@@ -106,7 +116,9 @@ def write_layers(file: BinaryIO, original: Pixels, result: Raster, large: bool) 
     section = parts.LayerAndMaskInformation(info, parts.GlobalLayerMaskInfo(), TaggedBlocks())
     if depth == 16:  # Photoshop looks for deep layers in a block of their own
         section.layer_info = parts.LayerInfo()
-        section.tagged_blocks = TaggedBlocks({Tag.LAYER_16: TaggedBlock(key=Tag.LAYER_16, data=info)})
+        section.tagged_blocks = TaggedBlocks(
+            {Tag.LAYER_16: TaggedBlock(key=Tag.LAYER_16, data=info)}
+        )
 
     metadata = result.metadata
     x, y = (round(value * _FIXED_POINT) for value in metadata.dpi or (72, 72))
@@ -130,5 +142,5 @@ def write_layers(file: BinaryIO, original: Pixels, result: Raster, large: bool) 
             {key: ImageResource(key=key, data=data) for key, data in resources.items() if data}
         ),
         layer_and_mask_information=section,
-        image_data=ImageData(data=b"".join(merged)),
+        image_data=ImageData(data=b"".join(planes(_on_white(result.samples)))),
     ).write(file)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +58,7 @@ def check_header(width: int, height: int, file: BinaryIO, densest: int = 20_000)
         raise PhotoError(f"its header claims {width}x{height} pixels, but the data is not there")
 
 
-def widen(samples: NDArray[np.generic], bits: int) -> Pixels:
+def widen(samples: NDArray[Any], bits: int) -> Pixels:
     """Numbers of `bits` bits to the full range of 8 bits, or of 16 if they need more."""
     if samples.dtype.kind == "f":
         return _from_float(np.nan_to_num(samples.astype(np.float32), posinf=0, neginf=0))
@@ -70,10 +70,9 @@ def widen(samples: NDArray[np.generic], bits: int) -> Pixels:
         return _from_float(samples.astype(np.float32))
     kind = np.uint8 if bits <= 8 else np.uint16
     if bits in (8, 16):
-        return samples.astype(kind, copy=False)  # type: ignore[return-value]
-    ramp = np.linspace(0, np.iinfo(kind).max, 2**bits).round().astype(kind)
-    wide: Pixels = ramp[samples.view(np.uint8) if samples.dtype == bool else samples]  # type: ignore[index]
-    return wide
+        return samples.astype(kind, copy=False)
+    ramp: Pixels = np.linspace(0, np.iinfo(kind).max, 2**bits).round().astype(kind)
+    return ramp[samples.view(np.uint8) if samples.dtype == bool else samples]
 
 
 def _from_float(values: NDArray[np.float32]) -> Pixels:

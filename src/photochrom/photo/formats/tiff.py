@@ -84,7 +84,9 @@ def _samples(page: tifffile.TiffPage) -> tuple[Pixels, Space]:
     stored = page.asarray(squeeze=False)[:, 0]  # (planes, H, W, interleaved samples)
     stored = stored[0] if len(stored) == 1 else np.moveaxis(stored[..., 0], 0, -1)
     # A file with no such tag is taken as black-is-zero, not as the tag's value 0.
-    kind = page.photometric if Tag.PhotometricInterpretation in page.tags else PHOTOMETRIC.MINISBLACK
+    kind = (
+        page.photometric if Tag.PhotometricInterpretation in page.tags else PHOTOMETRIC.MINISBLACK
+    )
     space = _SPACES[kind]
     if kind == PHOTOMETRIC.PALETTE:
         assert page.colormap is not None

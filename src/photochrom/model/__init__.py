@@ -1,0 +1,1 @@
+"""The gray encoder, the Chroma-VQGAN, the Hybrid-Transformer and their weights."""

@@ -1,0 +1,119 @@
+"""Files of other people's models: fetched on first need, pinned by revision and by hash."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from photochrom.errors import ModelError
+from photochrom.photo.digest import sha256
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """One revision of a Hugging Face repository, with the SHA-256 of each file that we use."""
+
+    repository: str
+    revision: str
+    megabytes: int
+    hashes: dict[str, str]
+
+    def folder(self, verify: bool = False) -> Path:
+        """The local folder that holds the files, downloading and checking any that it lacks.
+
+        `verify` checks again those that it has, and replaces any that were damaged since.
+        """
+        cache = Path(os.environ.get("PHOTOCHROM_CACHE") or user_cache_path("photochrom"))
+        folder = cache / f"{self.repository.replace('/', '--')}-{self.revision[:12]}"
+        for name in self.hashes:
+            if verify and (folder / name).is_file() and not self._is_intact(folder / name):
+                (folder / name).unlink()
+            if not (folder / name).is_file():
+                self._download(name, folder)
+        return folder
+
+    def tensors(self) -> dict[str, Tensor]:
+        path = self.folder() / "model.safetensors"
+        try:
+            return load_file(path)
+        except (OSError, SafetensorError) as error:
+            raise ModelError(f"{path} is damaged; run `photochrom download` to mend it") from error
+
+    def _is_intact(self, path: Path) -> bool:
+        return sha256(path) == self.hashes[path.name]
+
+    def _download(self, name: str, folder: Path) -> None:
+        # Imported here because only the first run needs them, and they slow a cold start.
+        from filelock import FileLock
+        from huggingface_hub import hf_hub_download
+
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder / ".lock"):
+                if (folder / name).is_file():
+                    return
+                # A file takes its final name only once it has passed the check.
+                unchecked = folder / "unchecked"
+                _DOWNLOADING[self.repository] = unchecked, self.megabytes
+                file = Path(
+                    hf_hub_download(
+                        self.repository, name, revision=self.revision, local_dir=unchecked
+                    )
+                )
+                if not self._is_intact(file):
+                    file.unlink()
+                    raise ValueError("it is not the file that Photochrom was made with")
+                file.replace(folder / name)
+        except Exception as error:  # the hub's client raises its HTTP library's errors too
+            cause = str(error).partition("\n")[0][:120]
+            raise ModelError(
+                f"could not download {name} of {self.repository} ({cause}). Check the connection "
+                f"and run `photochrom download`, or copy {folder} from a machine that has it"
+            ) from error
+        finally:
+            _DOWNLOADING.pop(self.repository, None)
+
+
+_DOWNLOADING: dict[str, tuple[Path, int]] = {}
+
+
+def downloads() -> dict[str, float]:
+    """The models that this process is downloading, each with the share that has arrived."""
+    shares = {}
+    for repository, (folder, megabytes) in _DOWNLOADING.copy().items():
+        with suppress(OSError):  # a file may be moved while it is counted
+            arrived = sum(path.stat().st_size for path in folder.rglob("*"))
+            shares[repository] = min(arrived / megabytes / 1e6, 1)
+    return shares
+
+
+DINOV2 = Pretrained(
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    88,
+    {"model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"},
+)
+OWL_VIT = Pretrained(
+    "google/owlvit-base-patch32",
+    "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    613,
+    {
+        "model.safetensors": "4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
+        "vocab.json": "e089ad92ba36837a0d31433e555c8f45fe601ab5c221d4f607ded32d9f7a4349",
+        "merges.txt": "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
+    },
+)
+RESNET = Pretrained(
+    "microsoft/resnet-50",
+    "34c2154c194f829b11125337b98c8f5f9965ff19",
+    102,
+    {
+        "model.safetensors": "9c6061af1f450bb0847e529fd742aa5066017be379c71bbf5546b198e5b13a1e",
+        "config.json": "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e",
+    },
+)

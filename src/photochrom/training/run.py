@@ -1,0 +1,71 @@
+"""From folders of photos to a weights file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from tqdm import tqdm
+
+from photochrom.errors import ControlError, PhotoError
+from photochrom.model.backbone import Backbone
+from photochrom.model.config import Config
+from photochrom.model.hardware import fast_dtype
+from photochrom.model.network import SHIPPED, Network
+from photochrom.photo.finding import find_photos
+from photochrom.training.cache import SHARD, Cache, shard_path, write_shard
+from photochrom.training.loop import CHECKPOINT_NAME, WEIGHTS_NAME, Schedule, fit
+
+_ENOUGH_CROPS = 2000
+_MOST_VIEWS = 8
+
+
+def train(
+    folders: Sequence[Path],
+    run: Path,
+    start: Config | Path | None,
+    schedule: Schedule,
+    cache_folder: Path | None = None,
+    views: int | None = None,
+) -> None:
+    """`start` is a size to train from nothing, or weights to go on from; None is the shipped."""
+    # Apple's GPU lacks gradients that training needs.
+    accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    if schedule.batch < accelerator.num_processes or schedule.rate <= 0 or schedule.seed < 0:
+        raise ControlError(
+            "the batch needs a photo a process, and the rate and seed must be positive"
+        )
+    if (run / WEIGHTS_NAME).exists() and not (run / CHECKPOINT_NAME).exists():
+        raise PhotoError(f"{run / WEIGHTS_NAME} exists and would be lost; choose another folder")
+    torch.manual_seed(schedule.seed)
+    network = Network(start) if isinstance(start, Config) else Network.load(start or SHIPPED)
+
+    photos = []
+    for path, problem in (found for folder in folders for found in find_photos(folder, run)):
+        if problem:
+            raise PhotoError(problem)
+        photos.append(path.resolve())
+    views = views or min(max(_ENOUGH_CROPS // max(len(photos), 1), 1), _MOST_VIEWS)
+    cache = _cached(photos, views, cache_folder or run / "cache", accelerator)
+    if not len(cache):
+        raise PhotoError(f"no colour photos of 64 pixels or more in {', '.join(map(str, folders))}")
+    accelerator.print(
+        f"Training on {accelerator.num_processes} process(es) with {len(cache)} crops of "
+        f"{len(photos)} photos. Gray, toned and unreadable ones are left out."
+    )
+    fit(network, cache, run, schedule, accelerator)
+    accelerator.print(run / WEIGHTS_NAME)
+    accelerator.end_training()
+
+
+def _cached(photos: list[Path], views: int, folder: Path, accelerator: Accelerator) -> Cache:
+    groups = [photos[start : start + SHARD] for start in range(0, len(photos), SHARD)]
+    shards = [(shard_path(folder, group, view), group) for view in range(views) for group in groups]
+    ours = shards[accelerator.process_index :: accelerator.num_processes]
+    if missing := [(path, group) for path, group in ours if not path.exists()]:
+        backbone = Backbone().to(accelerator.device, fast_dtype(accelerator.device))
+        quiet = not accelerator.is_main_process
+        for path, group in tqdm(missing, "caching features", unit="shard", disable=quiet):
+            write_shard(path, group, backbone)
+    accelerator.wait_for_everyone()
+    return Cache([path for path, _ in shards])
