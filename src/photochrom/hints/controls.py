@@ -1,0 +1,155 @@
+"""Any mix of controls to one set of hint points: strokes beat text, and text beats a reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from photochrom.errors import ControlError
+from photochrom.hints.captions import parse
+from photochrom.hints.notes import Note
+from photochrom.hints.objects import Share, object_at
+from photochrom.hints.points import Hint, HintPoints
+from photochrom.hints.reference import MOST_REFERENCES, Matcher
+from photochrom.hints.strokes import from_clicks, from_overlay
+from photochrom.hints.text import Claim, from_phrases
+from photochrom.hints.things import Things
+from photochrom.model.engine import Scene
+from photochrom.model.sampling import Sampling
+from photochrom.photo.color import Floats
+from photochrom.photo.painting import Mask
+from photochrom.photo.reading import Picture
+from photochrom.photo.resample import resize
+
+
+@dataclass(frozen=True)
+class Controls:
+    hints: tuple[Hint, ...]
+    strokes: Picture | None
+    text: str | None
+    references: tuple[Picture, ...]
+
+    @classmethod
+    def of(
+        cls,
+        hints: Sequence[Hint] | None,
+        strokes: Picture | None,
+        text: str | None,
+        reference: Picture | Sequence[Picture] | None,
+    ) -> "Controls":
+        many: Sequence[Any] = reference if isinstance(reference, list | tuple) else [reference]
+        references = tuple(one for one in many if one is not None)
+        if len(references) > MOST_REFERENCES:
+            raise ControlError(
+                f"{len(references)} references are past the limit of {MOST_REFERENCES}"
+            )
+        return cls(
+            (hints,) if isinstance(hints, Hint) else tuple(hints or ()), strokes, text, references
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.hints or self.strokes is not None or self.text or self.references)
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What is left of the controls once their conflicts are settled."""
+
+    strokes: HintPoints = field(default_factory=HintPoints)
+    claims: tuple[Claim, ...] = ()
+    reference: HintPoints = field(default_factory=HintPoints)
+    kept: HintPoints = field(default_factory=HintPoints)
+    """Earlier hints, which paint nothing now but hold their ground."""
+    hints: tuple[Hint, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def points(self) -> HintPoints:
+        return sum((claim.points for claim in self.claims), self.strokes + self.reference)
+
+    def colorize(self, scene: Scene, count: int, seed: int, how: Sampling) -> list[Floats]:
+        """Chroma for each variant. Words change their own objects and nothing else."""
+        others = (self.strokes + self.reference).for_model(scene)
+        chromas = scene.colorize(others, None, count, seed, how)
+        if not self.claims:
+            return chromas
+        (worded,) = scene.colorize(self.points.for_model(scene), None, 1, seed, how)
+        worded = self.pinned(worded, scene)
+        share = np.max([claim.share for claim in self.claims], 0)[..., None]
+        return [chroma + (worded - chroma) * share for chroma in chromas]
+
+    def pinned(self, chroma: Floats, scene: Scene) -> Floats:
+        for claim in self.claims:
+            chroma = claim.pinned(chroma, scene)
+        return chroma
+
+
+class Guide:
+    """Follows controls on one photo, and remembers the costly steps."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._things, self._matcher = Things(scene), Matcher(scene)
+
+    def follow(
+        self, controls: Controls, region: Mask | None = None, keep: Sequence[Hint] = ()
+    ) -> Guidance:
+        """With a `region`, words and references are sought inside it only."""
+        scene = self._scene
+        phrases = parse(controls.text) if controls.text is not None else []
+        strokes, hints = from_clicks(controls.hints, scene), list(controls.hints)
+        if controls.strokes is not None:
+            painted = from_overlay(controls.strokes, scene)
+            strokes, hints = strokes + painted, hints + painted.to_hints(scene, "stroke")
+        within = None if region is None else resize(region, *scene.size) / np.float32(255)
+        matches, notes = self._matcher.match(controls.references)
+        claims, text_notes = from_phrases(phrases, self._things, within)
+        notes += text_notes
+        if within is not None:
+            matches = matches[matches.read(scene, within) > 0.5]
+            if len(strokes) and not strokes.read(scene, within).any():
+                raise ControlError("the hints and strokes all lie outside the region")
+
+        stronger: list[tuple[str, Share]] = []
+        kept = from_clicks(keep, scene)
+        if len(strokes + kept) and (claims or len(matches)):
+            claims, stroked = self._yield_to_strokes(claims, strokes + kept, notes)
+            stronger.append(("a stroke", stroked))
+        stronger += [(f'"{claim.phrase}"', claim.share) for claim in claims]
+        for name, share in stronger:
+            beaten = matches.read(scene, _widened(share, scene)) > 0.2
+            if beaten.any():
+                x, y = matches.xy[beaten].mean(0).tolist()
+                notes.append(Note("conflict", f"{name} overrides the reference there", None, x, y))
+                matches = matches[~beaten]
+
+        for claim in claims:
+            hints += claim.points.to_hints(scene, "text")
+        hints += matches.to_hints(scene, "reference")
+        return Guidance(strokes, tuple(claims), matches, kept, tuple(hints), tuple(notes))
+
+    def _yield_to_strokes(
+        self, claims: list[Claim], strokes: HintPoints, notes: list[Note]
+    ) -> tuple[list[Claim], Share]:
+        """The claims that no stroke lands on, and all that the strokes now own."""
+        kept, lost = [], []
+        for claim in claims:
+            inside = strokes.read(self._scene, claim.share) > 0.5
+            # A stroke that only grazes a neighbour does not take it.
+            if inside.sum() >= min(3, len(strokes) / 4) and inside.any():
+                x, y = strokes.xy[inside][0].tolist()
+                notes.append(
+                    Note("conflict", f'a stroke overrides "{claim.phrase}"', claim.phrase, x, y)
+                )
+                lost.append(claim.share)
+            else:
+                kept.append(claim)
+        rivals = sum((claim.points for claim in kept), HintPoints())
+        stroked = np.max([object_at(self._scene, strokes, rivals), *lost], 0)
+        return [replace(claim, share=claim.share * (1 - stroked)) for claim in kept], stroked
+
+
+def _widened(share: Share, scene: Scene) -> Share:
+    """The greatest value in each cell, since a hint on an object's rim would still tint it."""
+    return np.minimum(3 * resize(share, scene.columns, scene.rows), 1)

@@ -1,0 +1,124 @@
+"""Recolouring: where an edit applies, what the model may see around it, and its seam."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from photochrom.hints.controls import Guidance
+from photochrom.hints.objects import Share, object_at
+from photochrom.hints.points import HintPoints
+from photochrom.model.engine import Scene
+from photochrom.model.sampling import Sampling
+from photochrom.photo import color
+from photochrom.photo.color import Floats, Pixels
+from photochrom.photo.masks import follow_edges, to_mask
+from photochrom.photo.painting import Layer, Mask
+from photochrom.photo.resample import Box, resize, sample
+
+_SMALL = 0.02
+"""A region under this share of the photo gets a close look of its own."""
+_LEAST_CONTEXT = 96
+_FEATHER = 0.15
+"""Of a cell."""
+
+
+def context_of(rgb: Pixels) -> Floats:
+    return color.split(color.to_unit(rgb))[1]
+
+
+@dataclass(frozen=True)
+class Edit:
+    scene: Scene
+    """The whole photo, or a closer look around a small region."""
+    guidance: Guidance
+    """Its claims are maps of the whole photo."""
+    box: Box
+    mask: Mask
+    """Over `box`."""
+    free: Share
+    """Over the scene: where the earlier colours must not sway the new ones."""
+
+    @classmethod
+    def plan(
+        cls, scene: Scene, guidance: Guidance, region: Mask | None, shield: Mask | None
+    ) -> "Edit | None":
+        """None if nothing is to change, as when the text's object is not in the photo."""
+        points = guidance.points
+        if region is None:
+            if not len(points):
+                return None
+            free = _named(scene, guidance)
+            box, mask = _cropped(to_mask(free), scene)
+        else:
+            if guidance.notes and not len(points):
+                return None
+            box = Box.around(region)
+            scene = _close_look(scene, box)
+            free = resize(region[scene.box.slices], *scene.size) / np.float32(255)
+            points = points[_inside(points, scene.box)]
+            mask = _seamed(region[box.slices], box, free, scene)
+            if len(guidance.strokes) or guidance.claims:
+                # The rest of a hinted object, just outside a tight region, would pull it back.
+                free = np.maximum(free, object_at(scene, points) if len(points) else 0)
+        if shield is not None and box.area:
+            mask = np.minimum(resize(mask, *box.size), 255 - shield[box.slices])
+        return cls(scene, guidance, box, mask, free) if mask.any() else None
+
+    def run(self, before: Floats, count: int, seed: int, how: Sampling) -> list[Layer]:
+        """`before` is the earlier chroma over the scene, at any size."""
+        scene = self.scene
+        tokens = scene.masked(scene.encode(before), self.free)
+        chromas = scene.colorize(self.guidance.points.for_model(scene), tokens, count, seed, how)
+        if scene.box == scene.photo.box:
+            chromas = [self.guidance.pinned(chroma, scene) for chroma in chromas]
+        scale = scene.size[0] / scene.box.size[0]
+        width, height = (max(round(side * scale), 1) for side in self.box.size)
+        parts = (sample(chroma, scene.box, self.box, (width, height)) for chroma in chromas)
+        return [Layer(self.box, part, self.mask) for part in parts]
+
+
+def _inside(points: HintPoints, box: Box) -> np.ndarray:
+    return np.asarray(((points.xy >= box[:2]) & (points.xy <= np.subtract(box[2:], 1))).all(1))
+
+
+def _named(scene: Scene, guidance: Guidance) -> Share:
+    """The objects that the controls name. A reference speaks of the whole photo."""
+    if len(guidance.reference):
+        return np.ones_like(scene.lightness)
+    shares = [claim.share for claim in guidance.claims]
+    if len(guidance.strokes):
+        rivals = sum((claim.points for claim in guidance.claims), guidance.kept)
+        shares.append(object_at(scene, guidance.strokes, rivals))
+    return np.asarray(np.max(shares, 0), np.float32)
+
+
+def _cropped(mask: Mask, scene: Scene) -> tuple[Box, Mask]:
+    """The box of the photo that a mask of the scene's size touches, and that part of it."""
+    small = Box.around(mask)
+    if not small.area:
+        return small, mask
+    small = small.grown(1, 1).cut_to(Box(0, 0, *scene.size))
+    scale = np.divide(scene.box.size, scene.size).tolist() * 2
+    return Box(*(round(v * s) for v, s in zip(small, scale, strict=True))), mask[
+        small.slices
+    ].copy()
+
+
+def _close_look(scene: Scene, box: Box) -> Scene:
+    margin = max(*box.size, _LEAST_CONTEXT)
+    around = box.grown(margin, margin).cut_to(scene.box)
+    if box.area > _SMALL * scene.box.area or around.area > scene.box.area / 3:
+        return scene
+    return Scene(scene.engine, scene.photo, around)
+
+
+def _seamed(region: Mask, box: Box, share: Share, scene: Scene) -> Mask:
+    """The region, faded inwards where its border crosses smooth ground, and crisp along an edge."""
+    cell = scene.size[0] / scene.columns
+    thickest = float(cv2.distanceTransform((share > 0.5).view(np.uint8), cv2.DIST_L1, 3).max())
+    smooth = follow_edges(share, scene.lightness, round(min(cell * _FEATHER * 2, thickest / 2)))
+    if thickest < 4:
+        return region.copy()
+    fade = to_mask(((smooth - 0.5) / 0.35).clip(0, 1))
+    return np.minimum(region, sample(fade, scene.box, box, box.size))
