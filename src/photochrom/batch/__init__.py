@@ -1,0 +1,1 @@
+"""Folders of photos: what to do, doing it to one photo, and doing it to all."""

@@ -1,0 +1,73 @@
+"""Running jobs on a Ray cluster, whose machines must all see the photos at the same paths."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import ray
+import torch
+
+from photochrom.batch.jobs import Job, Outcome
+from photochrom.batch.worker import Worker
+from photochrom.errors import PhotochromError
+from photochrom.session import Colorizer
+
+_RETRIES = 3
+_QUEUED = 256
+
+
+@cache
+def _worker(weights: Path | None, device: str | None) -> Worker:
+    torch.set_num_threads(1)  # Ray gives each task one core
+    return Worker(Colorizer(weights, device))
+
+
+def _run(job: Job, weights: Path | None, device: str | None) -> list[Outcome]:
+    return _worker(weights, device).run(job)
+
+
+def _absolute(job: Job) -> Job:
+    """The workers have another working directory."""
+    recipe = job.recipe
+    recipe = replace(
+        recipe,
+        strokes=recipe.strokes and recipe.strokes.absolute(),
+        protect=recipe.protect and recipe.protect.absolute(),
+        region=recipe.region and recipe.region.absolute(),
+        references=tuple(path.absolute() for path in recipe.references),
+    )
+    return replace(job, source=job.source.absolute(), output=job.output.absolute(), recipe=recipe)
+
+
+def run_on_cluster(
+    jobs: Sequence[Job], address: str, weights: Path | None, device: str | None
+) -> Iterator[list[Outcome]]:
+    """The outcomes of each job, as they finish. A job whose worker dies is run again."""
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise PhotochromError(f"cannot reach a Ray cluster at {address}: {error}") from error
+    try:
+        task = ray.remote(_run).options(max_retries=_RETRIES)
+        waiting = map(_absolute, jobs)
+        running: dict[Any, Job] = {}
+        while True:
+            for job in islice(waiting, _QUEUED - len(running)):
+                running[task.remote(job, weights and weights.absolute(), device)] = job
+            if not running:
+                return
+            (finished,), _ = ray.wait(list(running))
+            job = running.pop(finished)
+            try:
+                yield ray.get(finished)
+            except PhotochromError as error:
+                raise getattr(error, "cause", error) from None
+            except ray.exceptions.RayError as error:
+                cause = str(error).strip().splitlines()[-1]
+                yield [Outcome(job.source, "failed", message=f"{job.source}: {cause}")]
+    finally:
+        ray.shutdown()

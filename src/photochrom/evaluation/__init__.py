@@ -1,0 +1,1 @@
+"""Measures, protocols, contact sheets and benchmarks. Not imported to colorize."""

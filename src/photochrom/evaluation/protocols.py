@@ -1,0 +1,134 @@
+"""The experiments. Each gives, for one case, rows of measures and the pictures behind them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from photochrom.evaluation import measures
+from photochrom.evaluation.cases import SIDE, Case, square
+from photochrom.evaluation.measures import compare, delta_e, lab
+from photochrom.hints.points import Hint
+from photochrom.model.engine import Scene
+from photochrom.photo import color
+from photochrom.photo.color import Pixels
+from photochrom.photo.painting import Layer, paint
+from photochrom.training.ageing import age
+
+_HUES = {"red": 0, "green": 120, "blue": 240, "yellow": 60, "purple": 300}
+_ABSENT_A_PHOTO = 3
+
+
+@dataclass(frozen=True)
+class Trial:
+    row: str
+    values: dict[str, float]
+    picture: Pixels | None = None
+    realism: bool = False
+    """Whether the picture counts towards its row's Fréchet distance."""
+
+
+def _scored(row: str, picture: Pixels, case: Case, realism: bool = False, **more: float) -> Trial:
+    return Trial(row, compare(picture, case.truth, case.true_lab) | more, picture, realism)
+
+
+def automatic(case: Case) -> Iterator[Trial]:
+    yield _scored("gray", case.gray.rgb(), case, realism=True)
+    truth = {
+        "colorfulness": measures.colorfulness(case.truth),
+        "variety": measures.variety(case.true_lab),
+    }
+    yield Trial("truth", truth, case.truth, realism=True)
+    yield _scored("best guess", case.best, case, realism=True)
+
+
+def variants(case: Case) -> Iterator[Trial]:
+    sampled = [
+        result.to_array() for result in case.session.colorize(variants=4, seed=case.number)[1:]
+    ]
+    apart = np.mean([measures.distance_apart(*pair) for pair in combinations(map(lab, sampled), 2)])
+    yield _scored("a sampled variant", sampled[case.number % 3], case, True, apart=float(apart))
+
+
+def hints(case: Case) -> Iterator[Trial]:
+    """iColoriT's protocol: random cells of 2x2 pixels, each with its mean true colour."""
+    for count in (1, 10, 100):
+        points = []
+        for cell in case.random().choice((SIDE // 2) ** 2, count, replace=False).tolist():
+            y, x = (2 * place for place in divmod(cell, SIDE // 2))
+            mean = case.truth[y : y + 2, x : x + 2].mean((0, 1)).round().astype(np.uint8)
+            points.append(Hint(x + 0.5, y + 0.5, f"#{mean.tobytes().hex()}"))
+        yield _scored(f"{count} hint(s)", case.session.colorize(hints=points)[0].to_array(), case)
+
+
+def reconstruction(case: Case) -> Iterator[Trial]:
+    scene = Scene(case.colorizer.engine, case.gray)
+    for row, source in (("own tokens", case.truth), ("another's tokens", square(case.other))):
+        tokens = scene.encode(color.split(color.to_unit(source))[1])
+        layer = Layer(scene.box, scene.decode(scene.engine.network.codebook.codes[tokens]))
+        yield _scored(row, paint(case.gray, scene.box, [layer], None), case)
+
+
+def robustness(case: Case) -> Iterator[Trial]:
+    """Only chroma is compared: each result's ab is put on the true lightness."""
+    aged = age(color.to_unit(case.truth), case.random())
+    scan = np.rint(255 * color.lightness_to_gray(aged)).astype(np.uint8)
+    worn = case.colorizer.open(scan).colorize()[0].to_array()
+    half = case.colorizer.open(square(case.gray.pixels, SIDE // 2)).colorize()[0].to_array()
+    worn_lab, half_lab, best_lab = (
+        np.dstack([case.true_lab[..., 0], lab(picture)[..., 1:]])
+        for picture in (worn, square(half), case.best)
+    )
+    loss = delta_e(worn_lab, case.true_lab) - delta_e(best_lab, case.true_lab)
+    yield Trial(
+        "aged copy", {"delta_e_change": loss, "colorfulness": measures.colorfulness(worn)}, worn
+    )
+    yield Trial("half-size copy", {"delta_e_from_full": delta_e(half_lab, best_lab)})
+
+
+def reference(case: Case) -> Iterator[Trial]:
+    margin = SIDE // 10
+    crop = case.truth[margin:-margin, margin:-margin][:, ::-1]
+    before = compare(case.best, case.truth, case.true_lab)
+    for row, picture in (("mirrored crop", crop), ("unrelated reference", case.other)):
+        trial = _scored(row, case.session.colorize(reference=picture)[0].to_array(), case)
+        for name in ("psnr", "delta_e"):
+            trial.values[f"{name}_change"] = trial.values[name] - before[name]
+        yield trial
+
+
+def text(case: Case) -> Iterator[Trial]:
+    """An object is all the outlines of its class in the photo. The colours take turns."""
+    if case.annotation is None or not any(case.annotation.outlines.values()):
+        return
+    midtones = (case.true_lab[..., 0] >= 20) & (case.true_lab[..., 0] <= 85)
+    for turn, (name, polygons) in enumerate(case.annotation.outlines.items(), case.number):
+        inside = case.outline(polygons)
+        if name == "person" or inside.mean() <= 0.01 or not (inside & midtones).any():
+            continue
+        word, hue = list(_HUES.items())[turn % len(_HUES)]
+        picture = case.session.colorize(text=f"{word} {name}")[0].to_array()
+        obeys = _has_hue(picture, hue) & midtones
+        spilled = obeys & ~inside & ~_has_hue(case.best, hue)
+        obedience = obeys[inside & midtones].mean()
+        yield Trial(
+            "text", {"obedience": obedience, "spill": spilled.sum() / inside.sum()}, picture
+        )
+    for name in case.random().permutation(case.absent)[:_ABSENT_A_PHOTO]:
+        painted = bool(case.session.colorize(text=f"red {name}")[0].hints)
+        yield Trial("text, absent object", {"painted": float(painted)})
+
+
+def _has_hue(rgb: Pixels, hue: float) -> NDArray[np.bool_]:
+    off = cv2.cvtColor(color.to_unit(rgb), cv2.COLOR_RGB2HSV)[..., 0] - hue
+    vivid = np.linalg.norm(lab(rgb)[..., 1:], axis=-1) > 15
+    return np.asarray(vivid & (np.abs((off + 180) % 360 - 180) <= 30))
+
+
+PROTOCOLS: dict[str, Callable[[Case], Iterator[Trial]]] = {
+    protocol.__name__: protocol
+    for protocol in (automatic, variants, hints, reconstruction, robustness, reference, text)
+}

@@ -1,0 +1,36 @@
+"""The Fréchet distance between sets of pictures, on pooled ResNet-50 features.
+
+It is not FID, which uses Inception. Training never sees this network.
+"""
+
+import torch
+from torch import Tensor
+
+from photochrom.model.backbone import IMAGENET_DEVIATION, IMAGENET_MEAN
+from photochrom.model.pretrained import RESNET
+from photochrom.photo.color import Pixels, to_unit
+
+
+class Judge:
+    def __init__(self) -> None:
+        from transformers import ResNetModel, logging  # slow to import
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        self._network = ResNetModel.from_pretrained(RESNET.folder())
+
+    @torch.inference_mode()
+    def features(self, picture: Pixels) -> Tensor:
+        pixels = torch.from_numpy(to_unit(picture)) - torch.tensor(IMAGENET_MEAN)
+        batch = (pixels / torch.tensor(IMAGENET_DEVIATION))[None].movedim(-1, 1)
+        pooled: Tensor = self._network(batch).pooler_output.flatten()
+        return pooled
+
+
+def frechet_distance(first: Tensor, second: Tensor) -> float:
+    """Between two sets of features (N, D), without forming their D x D covariances."""
+    a, b = (
+        (rows - rows.mean(0)).double() / max(len(rows) - 1, 1) ** 0.5 for rows in (first, second)
+    )
+    spreads = a.square().sum() + b.square().sum() - 2 * torch.linalg.svdvals(a @ b.T).sum()
+    return float((first.mean(0) - second.mean(0)).square().sum() + spreads)
