@@ -1,0 +1,69 @@
+"""Starting the editor."""
+
+import secrets
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import uvicorn
+
+from photochrom.editor.app import create_app
+from photochrom.editor.guard import LOOPBACK
+from photochrom.editor.store import Store
+from photochrom.errors import PhotochromError, PhotoError
+from photochrom.session import Colorizer
+
+_USUAL_PORT = 8765
+"""Tried first, since the browser keeps palettes by address."""
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(PhotochromError):
+            return listen(host, _USUAL_PORT)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port or 0), family=family)
+    except (OSError, OverflowError) as error:
+        raise PhotochromError(f"cannot listen on {host}, port {port}: {error}") from error
+    # Else a small answer can wait 40 ms for the client to acknowledge its header.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(
+    colorizer: Colorizer, photo: Path | None, page: int, host: str, port: int | None, browse: bool
+) -> None:
+    listener, store, fragment = listen(host, port), Store(colorizer), ""
+    if photo is not None:
+        try:
+            fragment = f"#{store.create(photo.name, photo.read_bytes(), page)}"
+        except (OSError, PhotoError) as error:
+            raise PhotoError(f"{photo}: {getattr(error, 'strerror', error)}") from error
+    else:
+        threading.Thread(target=_warm_up, args=(colorizer,), daemon=True).start()
+
+    token = None if host in LOOPBACK else secrets.token_urlsafe(24)
+    name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    address = (
+        f"http://{name}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}{fragment}"
+    )
+    print(
+        f"The editor is at {address}\nYour work is kept in {store.root}. Ctrl+C stops it.",
+        flush=True,
+    )
+    if browse:
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    config = uvicorn.Config(
+        create_app(store, token), log_level="warning", ws="none", lifespan="off"
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def _warm_up(colorizer: Colorizer) -> None:
+    """Loads the model while the user picks a photo. The page reports any failure when it recurs."""
+    with suppress(PhotochromError):
+        colorizer.open(np.zeros((48, 64), np.uint8)).colorize()[0].to_array()

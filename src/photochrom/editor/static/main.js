@@ -1,0 +1,6 @@
+import { findAll, icon } from "./dom.js";
+import { followAddress } from "./files.js";
+import "./pointer.js";
+
+for (const button of findAll("[data-icon]")) button.prepend(icon(button.dataset.icon ?? ""));
+followAddress();
