@@ -1,0 +1,5 @@
+import sys
+
+from photochrom.cli import main
+
+sys.exit(main())

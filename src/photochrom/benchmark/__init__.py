@@ -1,0 +1,1 @@
+"""Timing every feature through every interface. Not imported to colorize."""

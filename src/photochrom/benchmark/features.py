@@ -1,0 +1,135 @@
+"""Each feature as a function of the turn, for each interface that offers it."""
+
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from urllib.request import ProxyHandler, Request, build_opener
+
+from photochrom.benchmark.inputs import TEXTS, Inputs
+from photochrom.hints.points import Hint
+from photochrom.photo.reading import read_photo
+from photochrom.result import Result
+from photochrom.session import Colorizer
+
+Features = dict[str, Callable[[int], object]]
+
+
+def library(inputs: Inputs, colorizer: Colorizer) -> Features:
+    """In memory, to full-size pixels. All but the first three work on an open photo."""
+    pixels = read_photo(inputs.photo).rgb()
+    session = colorizer.open(pixels)
+    (start,) = session.colorize()
+    strokes, region = read_photo(inputs.strokes), read_photo(inputs.region)
+
+    def shown(results: list[Result]) -> object:
+        return [result.to_array().shape for result in results]
+
+    return {
+        "automatic": lambda turn: shown(colorizer.open(pixels).colorize()),
+        "4 variants": lambda turn: shown(colorizer.open(pixels).colorize(variants=4, seed=turn)),
+        "first text": lambda turn: shown(
+            colorizer.open(pixels).colorize(text=TEXTS[turn % len(TEXTS)])
+        ),
+        "hint": lambda turn: shown(session.colorize(hints=[Hint(*inputs.spot(), "navy")])),
+        "strokes": lambda turn: shown(session.colorize(strokes=strokes)),
+        "text": lambda turn: shown(session.colorize(text=TEXTS[turn % len(TEXTS)])),
+        "reference": lambda turn: shown(session.colorize(reference=inputs.reference(turn))),
+        "recolour": lambda turn: shown(session.recolor(start, region, text="red")),
+    }
+
+
+def command(inputs: Inputs, model_options: list[str]) -> Features:
+    """From the start of a process to saved files."""
+
+    def run(*arguments: object) -> Callable[[int], object]:
+        def once(turn: int) -> object:
+            output = inputs.folder / f"out-{id(arguments)}-{turn}"
+            words = [*map(str, arguments), "-o", str(output), *model_options]
+            return subprocess.run(
+                [sys.executable, "-m", "photochrom", *words], check=True, capture_output=True
+            )
+
+        return once
+
+    colorize = "colorize", inputs.photo
+    return {
+        "--help": run("--help"),
+        "automatic": run(*colorize),
+        "4 variants": run(*colorize, "--variants", 4),
+        "hint": run(*colorize, "--hint", "{},{},navy".format(*inputs.spot())),
+        "strokes": run(*colorize, "--strokes", inputs.strokes),
+        "text": run(*colorize, "--text", TEXTS[0]),
+        "reference": run(*colorize, "--reference", inputs.reference(0)),
+        "recolour": run("recolor", inputs.photo, "--region", inputs.region, "--text", "red"),
+        "folder of 12": run("colorize", inputs.folder / "album"),
+    }
+
+
+def editor(inputs: Inputs, colorizer: Colorizer) -> Features:
+    """Over loopback, from a request to the bytes of the new preview."""
+    import uvicorn
+
+    from photochrom.editor.app import create_app
+    from photochrom.editor.server import listen
+    from photochrom.editor.store import Store
+
+    listener = listen("127.0.0.1", 0)
+    app = create_app(Store(colorizer, inputs.folder / "work"))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+    threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+    address, opener = (
+        f"http://127.0.0.1:{listener.getsockname()[1]}/api/photos",
+        build_opener(ProxyHandler({})),
+    )
+
+    def call(path: str, body: bytes | None = None) -> bytes:
+        with opener.open(
+            Request(address + path, body, {"Content-Type": "application/json"})
+        ) as answer:
+            return bytes(answer.read())
+
+    def shown(path: str, body: bytes) -> str:
+        key: str = json.loads(call(path, body))["id"]
+        call(f"/{key}/picture?pixels=1200000")
+        return key
+
+    def change(**command: object) -> str:
+        return shown(f"/{keys[-1]}/changes", json.dumps({"command": command}).encode())
+
+    def stroke(*path: tuple[int, int]) -> Callable[[int], object]:
+        mark = {"id": "timed", "kind": "hint", "paths": [path], "color": "#203080"}
+        return lambda turn: change(do="marks", put=[mark])
+
+    keys: list[str] = []
+    corners = [inputs.spot(0.1, 0.5), inputs.spot(0.6, 0.5), inputs.spot(0.3, 1)]
+    return {
+        "automatic": lambda turn: keys.append(shown("", inputs.photo.read_bytes())),
+        "3 more variants": lambda turn: shown(f"/{keys[-1]}/variants", b""),
+        "hint": stroke(inputs.spot()),
+        "strokes": stroke(inputs.spot(), inputs.spot(0.4, 0.8)),
+        "recolour": lambda turn: change(do="recolor", region=corners, text="red"),
+        "export": lambda turn: call(f"/{keys[-1]}/export/jpg"),
+        "text": lambda turn: change(do="text", text=TEXTS[turn % len(TEXTS)]),
+        "reference": lambda turn: shown(
+            f"/{keys[-1]}/references", inputs.reference(turn).read_bytes()
+        ),
+    }
+
+
+def training(inputs: Inputs, colorizer: Colorizer) -> Features:
+    from photochrom.training.cache import Cache, write_shard
+    from photochrom.training.objective import Objective, total
+    from photochrom.training.optimizer import Optimizer
+
+    engine, shard = colorizer.engine, inputs.folder / "0.safetensors"
+    write_shard(shard, [inputs.reference(turn) for turn in range(24)], engine.backbone)
+    cache, objective = Cache([shard]), Objective(engine.network.requires_grad_()).to(engine.device)
+    optimizer = Optimizer(objective, 1e-4)
+
+    def step(turn: int) -> None:
+        total(objective(cache.batch(range(len(cache))), engine.dtype)).backward()
+        optimizer.step(turn, 100)
+
+    return {"a step of 24 photos": step}

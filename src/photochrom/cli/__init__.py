@@ -1,0 +1,51 @@
+"""The `photochrom` command. Each subcommand imports the library only when it runs."""
+
+import argparse
+import io
+import logging
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from photochrom import __version__
+from photochrom.cli import benchmark, colorize, download, edit, evaluate, export, train
+from photochrom.errors import PhotochromError
+
+_EXTRAS = {
+    **dict.fromkeys(("fastapi", "uvicorn", "pydantic", "starlette"), "editor"),
+    **dict.fromkeys(("accelerate", "skimage", "transformers"), "train"),
+    "ray": "ray",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="photochrom", description="Colorize black-and-white photographs.")
+    parser.add_argument("--version", action="version", version=f"photochrom {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (colorize, edit, export, download, train, evaluate, benchmark):
+        module.add_to(commands)
+    options = parser.parse_args(arguments)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not fit the terminal's code
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # These log every oddity of a file; what matters reaches the user as our own error.
+    for name in ("tifffile", "imagecodecs", "psd_tools", "huggingface_hub"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        return int(options.run(options))
+    except PhotochromError as error:
+        problem = str(error)
+    except ModuleNotFoundError as error:
+        if (extra := _EXTRAS.get((error.name or "").partition(".")[0])) is None:
+            raise
+        problem = f'this needs an extra; in Photochrom\'s folder, run: pip install ".[{extra}]"'
+    except KeyboardInterrupt:
+        print("\nphotochrom: stopped", file=sys.stderr)
+        return 130
+    print(f"photochrom: {problem}", file=sys.stderr)
+    return 1

@@ -1,0 +1,71 @@
+"""`photochrom evaluate`."""
+
+import argparse
+import json
+from pathlib import Path
+
+from photochrom.cli.options import (
+    Commands,
+    add_model_options,
+    chosen_from,
+    colorizer_from,
+    positive,
+)
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser("evaluate", help="measure quality on a folder of colour photos")
+    add = parser.add_argument
+    add("folder", type=Path, metavar="FOLDER")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("evaluation"),
+        metavar="FOLDER",
+        help="for measures.json and contact-sheet.png (default: %(default)s)",
+    )
+    add(
+        "--protocols",
+        metavar="A,B",
+        help="of automatic, variants, hints, reconstruction, robustness, reference "
+        "and text (default: all)",
+    )
+    add(
+        "--annotations",
+        type=Path,
+        metavar="JSONL",
+        help="outlines for text (default: FOLDER.jsonl)",
+    )
+    add("--limit", type=positive, metavar="N", help="only the first N photos")
+    add("--no-frechet", action="store_true", help="do without ResNet-50")
+    add("--raster", action="store_true", help="sample in the paper's slow order")
+    add_model_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from photochrom.evaluation.cases import read_annotations
+    from photochrom.evaluation.protocols import PROTOCOLS
+    from photochrom.evaluation.report import evaluate
+    from photochrom.model.sampling import Sampling
+    from photochrom.photo.atomic import replacing
+
+    protocols = chosen_from(options.protocols, PROTOCOLS)
+    beside = Path(f"{options.folder.resolve()}.jsonl")
+    wanted = options.annotations or beside.exists() or (options.protocols and "text" in protocols)
+    annotations = read_annotations(options.annotations or beside) if wanted else {}
+
+    colorizer = colorizer_from(options)
+    if options.raster:
+        colorizer.sampling = Sampling(order="raster")
+    report = evaluate(
+        colorizer, options.folder, protocols, annotations, options.limit, not options.no_frechet
+    )
+    print(report.table())
+    with replacing(options.output / "measures.json") as partial:
+        partial.write_text(json.dumps(report.rows, indent=2))
+    with replacing(options.output / "contact-sheet.png") as partial:
+        report.sheet.save(partial, "PNG")
+    print(f"\nwrote measures.json and contact-sheet.png in {options.output}")
+    return 0

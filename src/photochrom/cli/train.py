@@ -1,0 +1,45 @@
+"""`photochrom train`."""
+
+import argparse
+from pathlib import Path
+
+from photochrom.cli.options import Commands, positive
+from photochrom.model.config import SIZES
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "train",
+        help="train or fine-tune on folders of colour photos",
+        description="Run the same command again to resume. For several processes, use "
+        "`accelerate launch -m photochrom train ...`.",
+    )
+    add = parser.add_argument
+    add("folders", nargs="+", type=Path, metavar="FOLDER")
+    add("-o", "--output", type=Path, required=True, metavar="RUN", help="a folder for the outcome")
+    start = parser.add_mutually_exclusive_group().add_argument
+    start("--weights", type=Path, metavar="FILE", help="start from these (default: the shipped)")
+    start("--scratch", choices=SIZES, help="start from nothing, with a network of this size")
+    add("--steps", type=positive, default=500, help="default: %(default)s")
+    add("--batch", type=positive, default=24, help="photos a step (default: %(default)s)")
+    add("--rate", type=float, help="learning rate (default: 0.0003, or 0.0015 from scratch)")
+    add("--views", type=positive, help="crops of each photo (default: more, the fewer the photos)")
+    add("--cache", type=Path, metavar="FOLDER", help="350 KB a crop (default: RUN/cache)")
+    add("--seed", type=int, default=0)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from photochrom.training.loop import Schedule
+    from photochrom.training.run import train
+
+    rate = options.rate or (1.5e-3 if options.scratch else 3e-4)
+    train(
+        options.folders,
+        options.output,
+        SIZES[options.scratch] if options.scratch else options.weights,
+        Schedule(options.steps, options.batch, rate, options.seed),
+        options.cache,
+        options.views,
+    )
+    return 0

@@ -1,0 +1,73 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from PIL import Image
+from skimage import data
+
+from photochrom import Colorizer
+from photochrom.cli import main
+from photochrom.photo.photo import Photo
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def colorizer():
+    return Colorizer()
+
+
+@pytest.fixture(scope="session")
+def truth():
+    return data.astronaut()
+
+
+@pytest.fixture(scope="session")
+def gray(truth):
+    return Photo(truth).gray
+
+
+@pytest.fixture(scope="session")
+def session(colorizer, gray):
+    return colorizer.open(gray)
+
+
+@pytest.fixture(scope="session")
+def best(session):
+    return session.colorize()[0]
+
+
+@pytest.fixture
+def photo(tmp_path, gray):
+    """A small gray photo on disk."""
+    path = tmp_path / "photo.png"
+    Image.fromarray(gray).resize((160, 120)).save(path)
+    return path
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, colorizer):
+    """Runs the command in this process, and returns its status, output and errors."""
+
+    def shared(weights=None, device=None):
+        return Colorizer(weights, device) if weights or device else colorizer
+
+    monkeypatch.setattr("photochrom.session.Colorizer", shared)
+
+    def command(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture
+def shared_photos():
+    if "PHOTOCHROM_TEST_PHOTOS" not in os.environ:
+        pytest.skip("set PHOTOCHROM_TEST_PHOTOS to a folder that holds formats/ and old/")
+    return Path(os.environ["PHOTOCHROM_TEST_PHOTOS"])

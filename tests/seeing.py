@@ -1,0 +1,41 @@
+"""Ways to tell what colour a part of a picture has, and the parts of scikit-image's astronaut."""
+
+import colorsys
+
+import numpy as np
+from PIL import Image
+from skimage.color import rgb2lab
+
+SUIT = (150, 330)
+SUIT_ELSEWHERE = (70, 300)
+FACE = (225, 125)
+HAIR = (225, 40)
+WALL = (330, 60)
+HUES = {"red": 0, "orange": 25, "yellow": 60, "green": 120, "blue": 235, "purple": 295}
+
+
+def color_at(picture, spot, radius=4):
+    x, y = spot
+    return np.asarray(picture)[y - radius : y + radius + 1, x - radius : x + radius + 1, :3].mean(
+        (0, 1)
+    )
+
+
+def looks(picture, spot, name, radius=4):
+    hue, saturation, _ = colorsys.rgb_to_hsv(*color_at(picture, spot, radius) / 255)
+    return abs((hue * 360 - HUES[name] + 180) % 360 - 180) < 30 and saturation > 0.15
+
+
+def lightness(picture):
+    picture = np.asarray(picture)
+    return rgb2lab(picture if picture.ndim == 3 else np.dstack([picture] * 3))[..., 0]
+
+
+def gap(first, second):
+    return np.abs(np.asarray(first, float) - np.asarray(second, float)).mean()
+
+
+def box_mask(left, top, right, bottom, size=(512, 512)):
+    mask = Image.new("L", size)
+    mask.paste(255, (left, top, right, bottom))
+    return np.array(mask)

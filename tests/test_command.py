@@ -1,0 +1,253 @@
+"""`photochrom colorize` and `recolor`, on one photo and on archives."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+from seeing import SUIT, looks
+
+from photochrom.photo.reading import read_photo
+
+
+def tree(folder):
+    return sorted(
+        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
+    )
+
+
+@pytest.fixture
+def album(tmp_path, photo):
+    def fill(*names):
+        for name in names:
+            path = tmp_path / "album" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.open(photo).save(path)
+        return tmp_path / "album"
+
+    return fill
+
+
+def test_output_names(run, photo, tmp_path):
+    assert run("colorize", photo)[0] == 0
+    assert run("colorize", photo, "-o", tmp_path / "out.jpg", "--variants", 3)[0] == 0
+    assert run("colorize", photo, "-o", tmp_path / "folder", "--format", "TIF", "--layers")[0] == 0
+    assert tree(tmp_path) == [
+        "folder/photo.psd",
+        "folder/photo.tif",
+        "out-1.jpg",
+        "out-2.jpg",
+        "out-3.jpg",
+        "photo-color.png",
+        "photo.png",
+    ]
+
+
+def test_recolor(run, truth, tmp_path):
+    Image.fromarray(truth).save(tmp_path / "a.png")
+    assert (
+        run("recolor", tmp_path / "a.png", "--hint", "{},{},rgb(20, 40, 200)".format(*SUIT))[0] == 0
+    )
+    picture = read_photo(tmp_path / "a-color.png").pixels
+    assert looks(picture, SUIT, "blue") and np.array_equal(picture[:100], truth[:100])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.jpg"], "No such file"),
+        (["empty.jpg"], "empty"),
+        (["words.jpg"], "not a picture"),
+        (["cut.png"], "truncated"),
+        (["photo.png", "--hint", "900,1,red"], "outside the photo"),
+        (["photo.png", "--hint", "1,1,blurple"], "unknown colour"),
+        (["photo.png", "--hint", "red"], "X,Y,COLOR"),
+        (["photo.png", "--strokes", "tiny.png"], "is 4x4"),
+        (["photo.png", "--reference", "missing.jpg"], "no such file"),
+        (["photo.png", "--saturation", "nan"], "saturation"),
+        (["photo.png", "-o", "out.xyz"], "must end in"),
+        (["photo.png", "-o", "photo.png", "--overwrite"], "never overwritten"),
+        (["photo.png", "-o", ".", "--overwrite"], "never overwritten"),
+        (["photo.png", "-o", "tiny.png"], "--overwrite"),
+        (["photo.png", "--report", "tiny.png"], "not a report"),
+        (["photo.png", "--weights", "words.jpg"], "not a Photochrom weights file"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(
+    run, photo, tmp_path, monkeypatch, arguments, message
+):
+    monkeypatch.chdir(tmp_path)
+    for name, content in (
+        ("empty.jpg", b""),
+        ("words.jpg", b"hello"),
+        ("cut.png", photo.read_bytes()[:900]),
+    ):
+        (tmp_path / name).write_bytes(content)
+    Image.new("RGBA", (4, 4)).save("tiny.png")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, _, errors = run("colorize", *arguments)
+    assert status != 0 and message in errors and errors.count("\n") == 1
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_tree_is_mirrored_past_clutter_loops_and_bad_files(run, album, truth, tmp_path):
+    folder = album("a.jpg", "1936 été/写真.PNG", "old.bmp", ".hidden/b.jpg", "._a.jpg")
+    (folder / "a.xmp").write_text("<sidecar/>")
+    (folder / "bad.jpg").write_text("not a photo")
+    (folder / "1936 été" / "loop").symlink_to(folder)
+    shutil.copy(folder / "a.jpg", folder / "SCAN0001")
+    Image.fromarray(truth).save(folder / "modern.jpg")
+    page = Image.open(folder / "a.jpg")
+    page.save(folder / "book.tif", save_all=True, append_images=[page.resize((50, 60))])
+
+    status, output, errors = run(
+        "colorize", folder, "-o", folder / "out", "--report", tmp_path / "r.jsonl"
+    )
+    assert (status, output) == (1, "6 colorized, 1 skipped as colour photos, 1 failed\n")
+    assert "bad.jpg" in errors and "--include-color" in errors
+    expected = [
+        "1936 été/写真.PNG",
+        "SCAN0001.jpg",
+        "a.jpg",
+        "book-page1.tif",
+        "book-page2.tif",
+        "old.png",
+    ]
+    assert tree(folder / "out") == expected
+    report = [json.loads(line) for line in (tmp_path / "r.jsonl").read_text().splitlines()]
+    assert sorted(line["status"] for line in report) == ["color", *["done"] * 6, "failed"]
+
+    assert (
+        "1 colorized, 6 already done"
+        in run("colorize", folder, "-o", folder / "out", "--include-color")[1]
+    )
+    assert tree(folder / "out") == sorted([*expected, "modern.jpg"])
+
+
+def test_outputs_collide_with_nothing(run, album, tmp_path):
+    folder = album("a.jpg", "a.tif", "A.png", "b.png", "b-color.png")
+    assert run("colorize", folder, "-o", tmp_path / "out", "--format", "png")[1] == "5 colorized\n"
+    assert tree(tmp_path / "out") == ["A-png.png", "a-jpg.png", "a-tif.png", "b-color.png", "b.png"]
+    original = (folder / "b-color.png").read_bytes()
+    assert run("colorize", folder, "--overwrite")[1] == "5 colorized\n"
+    assert run("colorize", folder, "--overwrite")[1] == "5 already done\n"
+    assert (folder / "b-color.png").read_bytes() == original and len(tree(folder)) == 10
+
+
+def test_changes_are_reported_and_replaced_only_on_request(run, album, tmp_path):
+    folder, out = album("a.png", "b.png"), tmp_path / "out"
+    run("colorize", folder, "-o", out)
+    before = (out / "a.png").read_bytes()
+    Image.open(folder / "a.png").rotate(180).save(folder / "a.png")
+    os.utime(folder / "b.png", (0, 0))
+    status, output, errors = run("colorize", folder, "-o", out)
+    assert (status, output) == (1, "1 already done, 1 kept though out of date\n")
+    assert "its source changed" in errors and (out / "a.png").read_bytes() == before
+    assert "its settings changed" in run("colorize", folder, "-o", out, "--warmth", 0.2)[2]
+    assert run("colorize", folder, "-o", out, "--overwrite")[:2] == (
+        0,
+        "1 colorized, 1 already done\n",
+    )
+    assert (out / "a.png").read_bytes() != before
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'file,text,reference\nsub/a.png,"a giraffe, a zebra",../photo.png\n',
+        "\ufeffAlbum 3\r\n\r\nText;File name;Notes;Reference\r\n"
+        "a giraffe, a zebra;SUB\\a.png;x;..\\photo.png\r\n;;;\r\n",
+    ],
+)
+def test_a_csv_gives_each_photo_its_own_controls(run, album, tmp_path, table):
+    folder = album("sub/a.png", "b.png")
+    (folder / "words.csv").write_text(table, newline="")
+    status, _, errors = run(
+        "colorize", folder, "-o", tmp_path / "out", "--csv", folder / "words.csv"
+    )
+    assert status == 0 and 'a.png: "zebra" names no colour' in errors
+    assert "a.png: photo.png has no colour" in errors and "b.png" not in errors
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (b"file,text\nc.png,red car", "line 2: no input photo is named c.png"),
+        (b"file,text\na.png,red car", "add its folder"),
+        (b"file,text\nx/a.png,red car, blue door", "in quotes"),
+        (b"file,text\nx/a.png,red car\nx/a.png,blue car", "already on line 2"),
+        (b"name,age\n", "needs a header"),
+        (b"file,text\n\xe9.png,red car", "CSV UTF-8"),
+    ],
+)
+def test_a_bad_csv_stops_the_run_before_it_starts(run, album, tmp_path, table, message):
+    (tmp_path / "words.csv").write_bytes(table)
+    status, _, errors = run(
+        "colorize",
+        album("x/a.png", "y/a.png"),
+        "-o",
+        tmp_path / "out",
+        "--csv",
+        tmp_path / "words.csv",
+    )
+    assert status == 1 and message in errors and not (tmp_path / "out").exists()
+
+
+def test_in_the_gallery_names_stay_text(run, album, tmp_path):
+    run("colorize", album('<b onload="x"> #1.tif'), "-o", tmp_path / "out", "--gallery")
+    page = (tmp_path / "out" / "gallery.html").read_text()
+    assert (
+        "<b " not in page
+        and "&lt;b onload=&quot;x&quot;&gt; #1.tif" in page
+        and "%20%231.tif" in page
+    )
+    assert page.count("<img") == len(list((tmp_path / "out" / ".gallery").iterdir())) == 2
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_a_killed_run_ends_with_the_same_files(run, album, tmp_path):
+    folder, broken = album(*(f"{n}.png" for n in range(10))), tmp_path / "broken"
+    process = subprocess.Popen(
+        [sys.executable, "-m", "photochrom", "colorize", folder, "-o", broken]
+    )
+    wait_for((broken / "1.png").exists)
+    process.kill()
+    process.wait()
+    assert "already done" in run("colorize", folder, "-o", broken)[1]
+    run("colorize", folder, "-o", tmp_path / "whole")
+    assert tree(broken) == tree(tmp_path / "whole")
+    assert all(
+        (broken / n).read_bytes() == (tmp_path / "whole" / n).read_bytes() for n in tree(broken)
+    )
+
+
+def test_help_does_not_load_the_model_and_colorizing_loads_no_extras(photo):
+    script = """
+import sys
+from photochrom.cli import main
+assert not {"torch", "numpy"} & set(sys.modules)
+assert main(["colorize", sys.argv[1]]) == 0
+extras = set("fastapi ray accelerate transformers skimage matplotlib huggingface_hub".split())
+assert not extras & set(sys.modules), extras & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script, photo], check=True)
+    assert photo.with_name("photo-color.png").exists()
+
+
+def test_benchmark(run):
+    status, output, _ = run(
+        "benchmark", "--sizes", "0.3", "--interfaces", "editor", "--turns", 1, "--json"
+    )
+    rows = [json.loads(line) for line in output.splitlines()]
+    assert status == 0 and {"automatic", "strokes", "text"} <= {row["feature"] for row in rows}

@@ -1,0 +1,131 @@
+"""The networks, their weights files, and the pretrained models."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from seeing import gap, lightness
+from skimage import data
+
+from photochrom import ModelError, Sampling
+from photochrom.evaluation.measures import psnr
+from photochrom.model import backbone, detector, hardware
+from photochrom.model.engine import Scene
+from photochrom.model.network import SHIPPED, Network
+from photochrom.model.pretrained import DINOV2, OWL_VIT, Pretrained
+from photochrom.photo import color
+from photochrom.photo.digest import sha256
+from photochrom.photo.painting import Layer, paint
+from photochrom.photo.photo import Photo
+
+
+def rendered(scene, chroma):
+    return paint(scene.photo, scene.box, [Layer(scene.box, chroma)], None)
+
+
+def normalized(gray, mean, deviation):
+    return ((gray - torch.tensor(mean)[:, None, None]) / torch.tensor(deviation)[:, None, None])[
+        None
+    ]
+
+
+def test_tokens_carry_the_colour_and_nothing_else(colorizer, gray, truth):
+    scene, codes = Scene(colorizer.engine, Photo(gray)), colorizer.engine.network.codebook.codes
+    own, other = (
+        rendered(scene, scene.decode(codes[scene.encode(color.split(color.to_unit(source))[1])]))
+        for source in (truth, data.coffee())
+    )
+    assert psnr(own, truth) > 27 > psnr(other, truth)
+    assert gap(lightness(other), lightness(gray)) < 0.3
+
+
+def test_raster_order_is_a_setting_of_the_same_sampler(colorizer, gray):
+    scene = Scene(colorizer.engine, Photo(gray), cells=36)
+    best, first, second = scene.colorize(None, None, 3, 0, Sampling(order="raster", top_k=100))
+    assert np.array_equal(best, scene.colorize(None, None, 1, 0, Sampling())[0])
+    assert gap(first, second) > 0.005
+
+
+def test_our_backbone_is_dinov2(gray):
+    from transformers import Dinov2Config, Dinov2Model
+
+    config = Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
+    theirs = Dinov2Model.from_pretrained(None, config=config, state_dict=DINOV2.tensors()).eval()
+    picture = torch.from_numpy(color.to_unit(gray[:140, :224]))
+    with torch.no_grad():
+        pixels = normalized(picture, backbone.IMAGENET_MEAN, backbone.IMAGENET_DEVIATION)
+        expected = theirs(pixels, output_hidden_states=True).hidden_states[9][0, 1:]
+        ours = backbone.Backbone()(picture[None, None]).flatten(0, 2)[:, 384:768]
+    assert torch.allclose(ours, torch.nn.functional.layer_norm(expected, (384,)), atol=2e-3)
+
+
+def test_our_detector_is_owl_vit(gray):
+    from transformers import CLIPTokenizer, OwlViTConfig, OwlViTForObjectDetection
+
+    theirs = OwlViTForObjectDetection.from_pretrained(
+        None, config=OwlViTConfig(), state_dict=OWL_VIT.tensors()
+    )
+    names = ["a face", "space-suit no. 2", "café"]
+    words = CLIPTokenizer.from_pretrained(OWL_VIT.folder())(
+        names, padding="max_length", max_length=16, return_tensors="pt"
+    )
+    words["input_ids"] *= words["attention_mask"]
+    picture = torch.from_numpy(color.to_unit(np.pad(gray, 128)))
+    with torch.no_grad():
+        expected = theirs.eval()(
+            pixel_values=normalized(picture, detector._MEAN, detector._DEVIATION), **words
+        )
+    ours = detector.Detector(torch.device("cpu"), torch.float32)
+    proposals = ours.propose(picture)
+    assert torch.allclose(proposals.scores(ours.embed_texts(names)), expected.logits[0], atol=0.02)
+    face = expected.logits[0, :, 0].argmax()
+    assert torch.allclose(
+        proposals.boxes[face].view(2, 2).mean(0), expected.pred_boxes[0, face, :2], atol=1e-3
+    )
+
+
+def test_bfloat16_is_not_used_where_it_would_be_emulated(monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    assert hardware.fast_dtype(torch.device("cpu")) == torch.float32
+
+
+def test_weights_round_trip_and_are_small(tmp_path):
+    Network.load(SHIPPED).save(tmp_path / "again.safetensors")
+    assert sha256(tmp_path / "again.safetensors") == sha256(SHIPPED)
+    assert SHIPPED.stat().st_size < 40e6
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"format": 99}, "newer"), ({"backbone": "x"}, "another gray encoder")]
+)
+def test_foreign_weights_are_refused(tmp_path, change, message):
+    with safe_open(SHIPPED, "pt") as file:
+        about = json.loads(file.metadata()["photochrom"]) | change
+    save_file(load_file(SHIPPED), tmp_path / "w", {"photochrom": json.dumps(about)})
+    with pytest.raises(ModelError, match=message):
+        Network.load(tmp_path / "w")
+
+
+def test_downloads_are_checked_and_made_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("PHOTOCHROM_CACHE", str(tmp_path))
+    (tmp_path / "right").write_text("right")
+    model = Pretrained("some/model", "abc", 1, {"file": sha256(tmp_path / "right")})
+    answers = [ConnectionError("no route"), "wrong", "right", "right"]
+
+    def download(repository, name, revision, local_dir):
+        if isinstance(answer := answers.pop(0), Exception):
+            raise answer
+        local_dir.mkdir(exist_ok=True)
+        (local_dir / name).write_text(answer)
+        return local_dir / name
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    for message in (r"no route.*photochrom download", "not the file"):
+        with pytest.raises(ModelError, match=message):
+            model.folder()
+    assert model.folder() == model.folder() and len(answers) == 1
+    (model.folder() / "file").write_text("rotten")
+    assert (model.folder(verify=True) / "file").read_text() == "right"
