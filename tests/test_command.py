@@ -237,6 +237,7 @@ def test_help_does_not_load_the_model_and_colorizing_loads_no_extras(photo):
 import sys
 from photochrom.cli import main
 assert not {"torch", "numpy"} & set(sys.modules)
+assert main(["colorize", "missing.jpg"]) == 1 and "torch" not in sys.modules
 assert main(["colorize", sys.argv[1]]) == 0
 extras = set("fastapi ray accelerate transformers skimage matplotlib huggingface_hub".split())
 assert not extras & set(sys.modules), extras & set(sys.modules)

@@ -17,7 +17,9 @@ from seeing import box_mask, gap, lightness
 
 from photochrom import PhotoError, Result, Settings
 from photochrom.photo import color, profiles
+from photochrom.photo.metadata import Metadata
 from photochrom.photo.painting import Layer
+from photochrom.photo.photo import Photo
 from photochrom.photo.reading import decode, read_photo
 from photochrom.photo.toning import is_monochrome
 
@@ -108,6 +110,18 @@ def test_depth_and_alpha_are_kept(tmp_path, ending, transparent):
     photo = read_photo(tmp_path / f"a.{ending}")
     assert photo.pixels.dtype == np.uint16 and gap(photo.pixels, result.to_array()) < 20
     assert np.array_equal(photo.alpha, deep[..., 1] if transparent else None)
+
+
+def test_damaged_metadata_does_not_stop_the_rest(small, tmp_path):
+    exif = {
+        Tag.Artist: "Ann",
+        ExifTags.IFD.Exif: {Tag.ExposureTime: "quick", Tag.LensModel: "Tessar"},
+    }
+    tinted(Photo(small, metadata=Metadata(exif, xmp=b"<a>Aunt Jo"))).save(tmp_path / "a.jpg")
+    kept = read_photo(tmp_path / "a.jpg").metadata
+    assert b"&lt;a&gt;Aunt Jo" in kept.xmp and kept.exif[ExifTags.IFD.Exif] == {
+        Tag.LensModel: "Tessar"
+    }
 
 
 def test_jpeg_refuses_to_drop_transparency(tmp_path):

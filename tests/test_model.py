@@ -13,8 +13,9 @@ from skimage import data
 from photochrom import ModelError, Sampling
 from photochrom.evaluation.measures import psnr
 from photochrom.model import backbone, detector, hardware
+from photochrom.model.config import SHIPPED
 from photochrom.model.engine import Scene
-from photochrom.model.network import SHIPPED, Network
+from photochrom.model.network import Network
 from photochrom.model.pretrained import DINOV2, OWL_VIT, Pretrained
 from photochrom.photo import color
 from photochrom.photo.digest import sha256

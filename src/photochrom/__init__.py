@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from photochrom.errors import ControlError, ModelError, PhotochromError, PhotoError
 
 if TYPE_CHECKING:
+    from photochrom.hints.hint import Hint
     from photochrom.hints.notes import Note
-    from photochrom.hints.points import Hint
     from photochrom.model.sampling import Sampling
     from photochrom.project import Project
     from photochrom.result import Result, Settings
@@ -32,7 +32,7 @@ __all__ = [
 # Loaded on first use, so that `photochrom --help` does not wait for PyTorch.
 _HOMES = {
     "Colorizer": "session",
-    "Hint": "hints.points",
+    "Hint": "hints.hint",
     "Note": "hints.notes",
     "Project": "project",
     "Result": "result",

@@ -21,8 +21,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from photochrom.errors import PhotochromError, PhotoError
+from photochrom.hints.hint import Hint, parse_color
 from photochrom.hints.notes import Note
-from photochrom.hints.points import Hint, parse_color
 from photochrom.photo.atomic import replacing
 from photochrom.photo.painting import Layer
 from photochrom.photo.photo import Photo

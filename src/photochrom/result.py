@@ -5,7 +5,7 @@ import json
 import math
 import os
 from dataclasses import asdict, dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,8 @@ from PIL import Image
 
 from photochrom import __version__
 from photochrom.errors import ControlError, PhotoError
+from photochrom.hints.hint import Hint
 from photochrom.hints.notes import Note
-from photochrom.hints.points import Hint
 from photochrom.photo.color import Pixels
 from photochrom.photo.metadata import read_stamp
 from photochrom.photo.painting import Layer, output_profile, paint
@@ -22,6 +22,7 @@ from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box, fit
 from photochrom.photo.writing import to_8_bits, write_photo
 
+MOST_VARIANTS = 32
 MOST_SATURATION = 4.0
 _WARM = np.array((0.045, 0.11), np.float32)
 """The chroma that a warmth of 1 adds: that of lamplight."""
@@ -44,6 +45,13 @@ class Settings:
     saturation: float = 1.0
     warmth: float = 0.0
     version: str = __version__
+
+
+def check_draw(variants: int, seed: int) -> None:
+    if not isinstance(variants, Integral) or not 1 <= variants <= MOST_VARIANTS:
+        raise ControlError(f"variants must be from 1 to {MOST_VARIANTS}, not {variants!r}")
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
+        raise ControlError(f"the seed must be a whole number from 0 to 2^63 - 1, not {seed!r}")
 
 
 def check_adjustment(saturation: float, warmth: float) -> None:

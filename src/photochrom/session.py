@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -11,24 +10,22 @@ import torch
 
 from photochrom.errors import ControlError, ModelError
 from photochrom.hints.controls import Controls, Guidance, Guide
+from photochrom.hints.hint import RGB, Hint, chroma_of, parse_color
 from photochrom.hints.notes import Note
 from photochrom.hints.objects import object_at
-from photochrom.hints.points import RGB, Hint, chroma_of, parse_color
 from photochrom.hints.regions import Edit, context_of
 from photochrom.hints.strokes import from_clicks
 from photochrom.hints.suggestions import suggest
+from photochrom.model.config import SHIPPED
 from photochrom.model.engine import Engine, Scene
 from photochrom.model.hardware import best_device
-from photochrom.model.network import SHIPPED
 from photochrom.model.sampling import Sampling
 from photochrom.photo.masks import mask_layer, read_mask, to_mask
 from photochrom.photo.painting import Layer, Mask
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture, read_photo
 from photochrom.photo.resample import resize
-from photochrom.result import Result, Settings
-
-MOST_VARIANTS = 32
+from photochrom.result import Result, Settings, check_draw
 
 
 class Colorizer:
@@ -218,10 +215,3 @@ class Session:
             )
             for number, layers in enumerate(stacks, 1)
         ]
-
-
-def check_draw(variants: int, seed: int) -> None:
-    if not isinstance(variants, Integral) or not 1 <= variants <= MOST_VARIANTS:
-        raise ControlError(f"variants must be from 1 to {MOST_VARIANTS}, not {variants!r}")
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
-        raise ControlError(f"the seed must be a whole number from 0 to 2^63 - 1, not {seed!r}")

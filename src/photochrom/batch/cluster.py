@@ -14,7 +14,6 @@ import torch
 from photochrom.batch.jobs import Job, Outcome
 from photochrom.batch.worker import Worker
 from photochrom.errors import PhotochromError
-from photochrom.session import Colorizer
 
 _RETRIES = 3
 _QUEUED = 256
@@ -23,7 +22,7 @@ _QUEUED = 256
 @cache
 def _worker(weights: Path | None, device: str | None) -> Worker:
     torch.set_num_threads(1)  # Ray gives each task one core
-    return Worker(Colorizer(weights, device))
+    return Worker(weights, device)
 
 
 def _run(job: Job, weights: Path | None, device: str | None) -> list[Outcome]:

@@ -15,6 +15,8 @@ from photochrom.photo.formats import LAYERED, STAND_INS, WRITTEN, check_ending, 
 from photochrom.photo.metadata import read_stamp
 from photochrom.photo.reading import count_pages
 
+_SUFFIX = "-color"
+
 
 @dataclass(frozen=True)
 class Destination:
@@ -73,7 +75,7 @@ def _sources(
             found = [
                 (path, prefix / path.relative_to(given), problem)
                 for path, problem in find_photos(given, destination.path)
-                if problem or not read_stamp(path, "ColorAddedBy")
+                if _SUFFIX not in path.stem or not read_stamp(path, "ColorAddedBy")
             ]
         else:
             found = [(given, Path(given.name), None)]
@@ -100,7 +102,7 @@ def _output(source: Path, relative: Path, destination: Destination) -> Path:
         return destination.path
     ending = destination.ending or _ending(source)
     if destination.path is None:
-        return source.with_name(f"{source.stem}-color.{ending}")
+        return source.with_name(f"{source.stem}{_SUFFIX}.{ending}")
     return destination.path / relative.with_name(f"{relative.stem}.{ending}")
 
 

@@ -4,11 +4,13 @@ import hashlib
 import json
 import threading
 from dataclasses import asdict
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from photochrom.batch.jobs import Job, Outcome, Recipe, output_names
 from photochrom.errors import ModelError, PhotochromError, PhotoError
+from photochrom.model.config import SHIPPED, fingerprint
 from photochrom.photo.digest import sha256
 from photochrom.photo.formats import LAYERED
 from photochrom.photo.metadata import read_stamp
@@ -17,17 +19,27 @@ from photochrom.photo.reading import count_pages, read_photo
 from photochrom.photo.toning import is_monochrome
 from photochrom.photo.writing import layers_extension, write_photo
 from photochrom.result import Result
-from photochrom.session import Colorizer
+
+if TYPE_CHECKING:
+    from photochrom.session import Colorizer
 
 _STAMP = "Recipe"
 _PARTS = ("source", "settings", "weights")
 
 
 class Worker:
-    def __init__(self, colorizer: Colorizer) -> None:
-        self._colorizer = colorizer
+    def __init__(self, weights: Path | None, device: str | None) -> None:
+        self._options = weights, device
+        self._fingerprint = fingerprint(weights or SHIPPED)
         # The model uses every core, so it takes one photo at a time while others read and write.
         self._model = threading.Lock()
+
+    @cached_property
+    def _colorizer(self) -> "Colorizer":
+        """Loaded on first need, so that a bad file or a finished run does not wait for PyTorch."""
+        from photochrom.session import Colorizer
+
+        return Colorizer(*self._options)
 
     def run(self, job: Job) -> list[Outcome]:
         """An outcome for each page. Only a model that cannot be had is raised."""
@@ -40,8 +52,8 @@ class Worker:
                 outcomes.append(self._run_page(job, page, pages))
             except ModelError:
                 raise
-            except (PhotochromError, OSError, MemoryError) as error:
-                message = str(error) or "there is not enough memory"
+            except Exception as error:  # whatever one file does, the other 49,999 go on
+                message = str(error) if isinstance(error, PhotochromError) else repr(error)
                 named = message if str(job.source) in message else f"{job.source}: {message}"
                 outcomes.append(Outcome(job.source, "failed", page=page, message=named))
             page += 1
@@ -50,8 +62,7 @@ class Worker:
     def _run_page(self, job: Job, page: int, pages: int) -> Outcome:
         names = output_names(job.output, page, pages, job.recipe.variants)
         # Each output records what it was made from, so no other state can go stale.
-        weights = self._colorizer.engine.fingerprint
-        stamp = f"{_digest(job.source)} {_recipe_digest(job.recipe)} {weights}"
+        stamp = f"{_digest(job.source)} {_recipe_digest(job.recipe)} {self._fingerprint}"
         layered = [_layers_beside(name) for name in names if job.layers]
         differences = {n: _difference(n, stamp) for n in names + layered if n.exists()}
         blocked = {name: why for name, why in differences.items() if why}

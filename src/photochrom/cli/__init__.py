@@ -4,6 +4,7 @@ import argparse
 import io
 import logging
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -36,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # These log every oddity of a file; what matters reaches the user as our own error.
     for name in ("tifffile", "imagecodecs", "psd_tools", "huggingface_hub"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module="PIL")
     try:
         return int(options.run(options))
     except PhotochromError as error:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from photochrom.cli.options import Commands, add_model_options, colorizer_from, positive
+from photochrom.cli.options import Commands, add_model_options, positive
 from photochrom.errors import PhotoError
 
 if TYPE_CHECKING:
@@ -84,9 +84,8 @@ def _template(options: argparse.Namespace, single: bool) -> "Job":
     """Checked here, so that a slip fails once and not for each of 50,000 photos."""
     from photochrom.batch.jobs import Job, Recipe
     from photochrom.hints.captions import parse
-    from photochrom.hints.points import Hint
-    from photochrom.result import check_adjustment
-    from photochrom.session import check_draw
+    from photochrom.hints.hint import Hint
+    from photochrom.result import check_adjustment, check_draw
 
     recipe = Recipe(
         recolor=options.recolor,
@@ -134,7 +133,7 @@ def run(options: argparse.Namespace) -> int:
 
         running = run_on_cluster(jobs, options.ray, options.weights, options.device)
     else:
-        running = run_here(jobs, Worker(colorizer_from(options)))
+        running = run_here(jobs, Worker(options.weights, options.device))
     outcomes = follow(running, len(jobs), single, options.report)
     sweep(path for outcome in outcomes for path in outcome.outputs)
     if options.gallery:

@@ -13,15 +13,15 @@ from PIL import Image
 
 from photochrom.editor import drawing, messages
 from photochrom.errors import ControlError
-from photochrom.hints.points import Hint
+from photochrom.hints.hint import Hint
 from photochrom.photo.painting import Layer
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import decode
 from photochrom.photo.toning import is_monochrome
 from photochrom.photo.writing import to_8_bits
 from photochrom.project import MOST_STEPS, Kind, Project, Source, Step, Work, name_of
-from photochrom.result import Result, check_adjustment
-from photochrom.session import MOST_VARIANTS, Colorizer, Session
+from photochrom.result import MOST_VARIANTS, Result, check_adjustment
+from photochrom.session import Colorizer, Session
 
 MOST_UNDOS = 200
 _MORE = 3

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from photochrom.evaluation import measures
 from photochrom.evaluation.cases import SIDE, Case, square
 from photochrom.evaluation.measures import compare, delta_e, lab
-from photochrom.hints.points import Hint
+from photochrom.hints.hint import Hint
 from photochrom.model.engine import Scene
 from photochrom.photo import color
 from photochrom.photo.color import Pixels

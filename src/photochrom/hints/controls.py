@@ -8,9 +8,10 @@ import numpy as np
 
 from photochrom.errors import ControlError
 from photochrom.hints.captions import parse
+from photochrom.hints.hint import Hint
 from photochrom.hints.notes import Note
 from photochrom.hints.objects import Share, object_at
-from photochrom.hints.points import Hint, HintPoints
+from photochrom.hints.points import HintPoints
 from photochrom.hints.reference import MOST_REFERENCES, Matcher
 from photochrom.hints.strokes import from_clicks, from_overlay
 from photochrom.hints.text import Claim, from_phrases

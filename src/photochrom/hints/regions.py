@@ -100,9 +100,8 @@ def _cropped(mask: Mask, scene: Scene) -> tuple[Box, Mask]:
         return small, mask
     small = small.grown(1, 1).cut_to(Box(0, 0, *scene.size))
     scale = np.divide(scene.box.size, scene.size).tolist() * 2
-    return Box(*(round(v * s) for v, s in zip(small, scale, strict=True))), mask[
-        small.slices
-    ].copy()
+    box = Box(*(round(v * s) for v, s in zip(small, scale, strict=True)))
+    return box, mask[small.slices].copy()
 
 
 def _close_look(scene: Scene, box: Box) -> Scene:
@@ -115,10 +114,11 @@ def _close_look(scene: Scene, box: Box) -> Scene:
 
 def _seamed(region: Mask, box: Box, share: Share, scene: Scene) -> Mask:
     """The region, faded inwards where its border crosses smooth ground, and crisp along an edge."""
-    cell = scene.size[0] / scene.columns
-    thickest = float(cv2.distanceTransform((share > 0.5).view(np.uint8), cv2.DIST_L1, 3).max())
-    smooth = follow_edges(share, scene.lightness, round(min(cell * _FEATHER * 2, thickest / 2)))
+    cell, inside = scene.size[0] / scene.columns, share > min(share.max() / 2, 0.1)
+    thickest = float(cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L1, 3).max())
     if thickest < 4:
         return region.copy()
+    radius = round(min(cell * _FEATHER * 2, thickest / 2))
+    smooth = follow_edges(inside.astype(np.float32), scene.lightness, radius)
     fade = to_mask(((smooth - 0.5) / 0.35).clip(0, 1))
     return np.minimum(region, sample(fade, scene.box, box, box.size))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from photochrom.errors import ControlError
-from photochrom.hints.points import MOST_POINTS, Hint, HintPoints, chroma_of, parse_color
+from photochrom.hints.hint import Hint, chroma_of, parse_color
+from photochrom.hints.points import MOST_POINTS, HintPoints
 from photochrom.model.engine import Scene
 from photochrom.photo.masks import read_matching
 from photochrom.photo.photo import Photo
@@ -35,7 +36,7 @@ def from_clicks(hints: Sequence[Hint], scene: Scene) -> HintPoints:
             )
         disc = _disc(hint.radius or 0, _spacing(scene)) + np.array((hint.x, hint.y))
         disc = disc[((disc >= 0) & (disc < (width, height))).all(1)]
-        spots.append(disc)
+        spots.append(np.minimum(disc, (width - 1, height - 1)))
         colors += [parse_color(hint.color)] * len(disc)
     if not spots:
         return HintPoints()

@@ -3,6 +3,7 @@
 import mmap
 import os
 import re
+import struct
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,8 +14,6 @@ from xml.parsers.expat import ExpatError
 from defusedxml import DefusedXmlException
 from defusedxml.minidom import parseString
 from PIL import ExifTags, Image
-
-from photochrom.errors import PhotoError
 
 Tag = ExifTags.Base
 IFD = ExifTags.IFD
@@ -87,7 +86,10 @@ class Metadata:
     def exif_block(self) -> Image.Exif:
         exif = Image.Exif()
         for tag, value in self.exif.items():
-            exif[tag] = value
+            if isinstance(value, dict):
+                value = {t: v for t, v in value.items() if _is_valid(tag, {t: v})}
+            if _is_valid(tag, value):
+                exif[tag] = value
         if self.dpi:
             exif[Tag.XResolution], exif[Tag.YResolution] = self.dpi
             exif[Tag.ResolutionUnit] = 2
@@ -98,7 +100,11 @@ class Metadata:
 
         IPTC fields are copied there too, since several formats have no other place for them.
         """
-        packet = _Packet(self.xmp)
+        text = self.xmp.decode("utf-8-sig", "replace").strip("\0 \r\n\t")
+        try:
+            packet = _Packet(text)
+        except (ExpatError, DefusedXmlException, IndexError):  # kept as text, so nothing is lost
+            packet, record = _Packet(""), record | {"DamagedXMP": text}
         for number, values in _iptc_fields(self.iptc).items():
             name, kind = _IPTC_IN_XMP[number]
             if not packet.has(name):
@@ -110,6 +116,17 @@ class Metadata:
         for name, value in ours.items():
             packet.add(name, [value])
         return replace(self, xmp=packet.to_bytes())
+
+
+def _is_valid(tag: int, value: object) -> bool:
+    """Some cameras and scanners write a tag with a value that its type cannot hold."""
+    exif = Image.Exif()
+    exif[tag] = value
+    try:
+        exif.tobytes()
+    except (TypeError, ValueError, AttributeError, ArithmeticError, struct.error):
+        return False
+    return True
 
 
 def read_stamp(path: Path, name: str) -> str | None:
@@ -161,13 +178,9 @@ def _iptc_fields(iptc: bytes) -> dict[int, list[str]]:
 class _Packet:
     """An XMP packet, whose properties may be elements or attributes."""
 
-    def __init__(self, xmp: bytes) -> None:
-        text = xmp.decode("utf-8-sig", "replace").strip("\0 \r\n\t")
-        try:
-            self._document: Document = parseString(text or _EMPTY_XMP)
-            root = self._find("rdf:RDF")[0]
-        except (ExpatError, DefusedXmlException, IndexError) as error:
-            raise PhotoError("its XMP metadata is damaged, and would be lost") from error
+    def __init__(self, text: str) -> None:
+        self._document: Document = parseString(text or _EMPTY_XMP)
+        root = self._find("rdf:RDF")[0]
         self._descriptions = self._find("rdf:Description")
         self._ours = self._element(root, "rdf:Description")
         self._ours.setAttribute("xmlns:rdf", _NAMESPACES["rdf"])

@@ -9,9 +9,9 @@ from tqdm import tqdm
 
 from photochrom.errors import ControlError, PhotoError
 from photochrom.model.backbone import Backbone
-from photochrom.model.config import Config
+from photochrom.model.config import SHIPPED, Config
 from photochrom.model.hardware import fast_dtype
-from photochrom.model.network import SHIPPED, Network
+from photochrom.model.network import Network
 from photochrom.photo.finding import find_photos
 from photochrom.training.cache import SHARD, Cache, shard_path, write_shard
 from photochrom.training.loop import CHECKPOINT_NAME, WEIGHTS_NAME, Schedule, fit
