@@ -13,7 +13,9 @@ from photochrom.hints.controls import Controls, Guidance, Guide
 from photochrom.hints.hint import RGB, Hint, chroma_of, parse_color
 from photochrom.hints.notes import Note
 from photochrom.hints.objects import object_at
+from photochrom.hints.points import HintPoints
 from photochrom.hints.regions import Edit, context_of
+from photochrom.hints.spreading import spread
 from photochrom.hints.strokes import from_clicks
 from photochrom.hints.suggestions import suggest
 from photochrom.model.config import SHIPPED
@@ -161,7 +163,7 @@ class Session:
 
     def select(self, x: float, y: float) -> Mask:
         """A mask (H, W) of uint8 for the object at a pixel, to pass as a region."""
-        point = from_clicks([Hint(x, y, "gray")], self._scene)
+        point = spread(self._scene, from_clicks([Hint(x, y, "magenta")], self._scene), HintPoints())
         return resize(to_mask(object_at(self._scene, point)), *self.size)
 
     def suggest(self, x: float, y: float, count: int = 6) -> list[str]:

@@ -13,6 +13,7 @@ from photochrom.hints.notes import Note
 from photochrom.hints.objects import Share, object_at
 from photochrom.hints.points import HintPoints
 from photochrom.hints.reference import MOST_REFERENCES, Matcher
+from photochrom.hints.spreading import spread
 from photochrom.hints.strokes import from_clicks, from_overlay
 from photochrom.hints.text import Claim, from_phrases
 from photochrom.hints.things import Things
@@ -114,8 +115,12 @@ class Guide:
 
         stronger: list[tuple[str, Share]] = []
         kept = from_clicks(keep, scene)
+        claims = _unstroked(scene, claims, strokes + kept, notes)
+        worded = sum((claim.points for claim in claims), HintPoints())
+        strokes = spread(scene, strokes, kept + worded)
         if len(strokes + kept) and (claims or len(matches)):
-            claims, stroked = self._yield_to_strokes(claims, strokes + kept, notes)
+            stroked = object_at(scene, strokes + kept, worded)
+            claims = [replace(claim, share=claim.share * (1 - stroked)) for claim in claims]
             stronger.append(("a stroke", stroked))
         stronger += [(f'"{claim.phrase}"', claim.share) for claim in claims]
         for name, share in stronger:
@@ -130,25 +135,22 @@ class Guide:
         hints += matches.to_hints(scene, "reference")
         return Guidance(strokes, tuple(claims), matches, kept, tuple(hints), tuple(notes))
 
-    def _yield_to_strokes(
-        self, claims: list[Claim], strokes: HintPoints, notes: list[Note]
-    ) -> tuple[list[Claim], Share]:
-        """The claims that no stroke lands on, and all that the strokes now own."""
-        kept, lost = [], []
-        for claim in claims:
-            inside = strokes.read(self._scene, claim.share) > 0.5
-            # A stroke that only grazes a neighbour does not take it.
-            if inside.sum() >= min(3, len(strokes) / 4) and inside.any():
-                x, y = strokes.xy[inside][0].tolist()
-                notes.append(
-                    Note("conflict", f'a stroke overrides "{claim.phrase}"', claim.phrase, x, y)
-                )
-                lost.append(claim.share)
-            else:
-                kept.append(claim)
-        rivals = sum((claim.points for claim in kept), HintPoints())
-        stroked = np.max([object_at(self._scene, strokes, rivals), *lost], 0)
-        return [replace(claim, share=claim.share * (1 - stroked)) for claim in kept], stroked
+
+def _unstroked(
+    scene: Scene, claims: list[Claim], strokes: HintPoints, notes: list[Note]
+) -> list[Claim]:
+    """The claims that no stroke lands on. Each of the others adds a note."""
+    kept = []
+    for claim in claims:
+        inside = strokes.read(scene, claim.share) > 0.5
+        # A stroke that only grazes a neighbour does not take it.
+        if inside.any() and inside.sum() >= min(3, len(strokes) / 4):
+            x, y = strokes.xy[inside][0].tolist()
+            message = f'a stroke overrides "{claim.phrase}"'
+            notes.append(Note("conflict", message, claim.phrase, x, y))
+        else:
+            kept.append(claim)
+    return kept
 
 
 def _widened(share: Share, scene: Scene) -> Share:

@@ -17,6 +17,9 @@ from photochrom.model.engine import Scene
 MOST_INSTANCES = 8
 _MOST_REMEMBERED = 48
 _EYES = ("eye", "eyes", "iris", "irises")
+# The detector scores these low, because "person" fits the same box better.
+_GARMENTS = """clothes suit coat jacket uniform dress gown robe shirt blouse sweater skirt trousers
+    pants suits coats jackets uniforms dresses shirts""".split()
 T = TypeVar("T")
 
 
@@ -40,7 +43,7 @@ class Things:
             if share is not None:
                 return [share]
         # An owner or a region vouches for a thing, so a weaker box will do.
-        lenient = within is not None or phrase.owner is not None
+        lenient = within is not None or phrase.owner is not None or phrase.words[-1] in _GARMENTS
         found = self._once((name, lenient), find, scene, name, lenient)
         fitting = torch.tensor([within is None or _touches(b, within) for b in found.boxes]).bool()
         if phrase.owner:
