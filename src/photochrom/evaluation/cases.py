@@ -44,7 +44,7 @@ def read_annotations(path: Path) -> dict[str, Annotation]:
 
 
 def square(rgb: Pixels, side: int = SIDE) -> Pixels:
-    return np.asarray(Image.fromarray(rgb).resize((side, side), Image.Resampling.BICUBIC))
+    return np.asarray(Image.fromarray(rgb).resize((side, side), Image.Resampling.BILINEAR))
 
 
 @dataclass

@@ -68,7 +68,7 @@ class Edit:
     def run(self, before: Floats, count: int, seed: int, how: Sampling) -> list[Layer]:
         """`before` is the earlier chroma over the scene, at any size."""
         scene = self.scene
-        tokens = scene.masked(scene.encode(before), self.free)
+        tokens = scene.masked(scene.encode(before, corrections=0), self.free)
         chromas = scene.colorize(self.guidance.points.for_model(scene), tokens, count, seed, how)
         if scene.box == scene.photo.box:
             chromas = [self.guidance.pinned(chroma, scene) for chroma in chromas]

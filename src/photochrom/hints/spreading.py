@@ -14,7 +14,7 @@ from photochrom.model.materials import SEAMLESS, same_object
 
 _MOST_POINTS = 80
 """More than this many already cover their objects."""
-_LEAST_SURPRISE = 0.16
+_LEAST_SURPRISE = 0.2
 _SURE = 0.48
 _WEIGHT = 0.25
 

@@ -29,7 +29,7 @@ def make_hints(
     The last value (B, 1, H, W) marks what shares the colour of such an example's first hint.
     """
     batch, _, side, _ = superpixels.shape
-    most = int(_log_uniform(1, _MOST_HINTS))
+    most = 4 * int(_log_uniform(1, _MOST_HINTS / 4))
     colors, place = superpixels.flatten(2).mT, centres(side, side, chroma.device)
     vivid = colors.norm(dim=-1) ** 2 + 2e-3
     seed = torch.multinomial(vivid, 1)
@@ -37,7 +37,7 @@ def make_hints(
     alike = (-(colors - seed_color).square().sum(-1) / (2e-3 + 0.1 * vivid.gather(1, seed))).exp()
     near = (-(place - place[seed]).square().sum(-1) / (0.01 + 0.5 * torch.rand(batch, 1))).exp()
 
-    exact, one_object = _chance(batch, 0.4), _chance(batch, 0.6)
+    exact, one_object = _chance(batch, 0.75), _chance(batch, 0.6)
     odds = torch.where(one_object[:, None], (alike * near) ** 2 + 1e-9, vivid)
     index = torch.multinomial(torch.where(exact[:, None], 1.0, odds), most, replacement=True)
     index[:, :1] = torch.where(exact[:, None], index[:, :1], seed)

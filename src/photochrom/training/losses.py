@@ -3,9 +3,12 @@
 import itertools
 import math
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from photochrom.photo.color import join, lightness_to_gray
 
 
 def _length(chroma: Tensor) -> Tensor:
@@ -29,9 +32,20 @@ def coverage(result: Tensor, truth: Tensor, wanted: Tensor) -> Tensor:
     return error.mean((1, 2, 3)) / (wanted.mean((1, 2, 3)) + 0.05)
 
 
-def root_mean_square(result: Tensor, truth: Tensor) -> Tensor:
-    """Unlike `reconstruction`, this minds a small object that is badly wrong."""
-    return ((result - truth).square().mean((1, 2, 3)) * 2 + 1e-6).sqrt()
+# How far sRGB moves, at mid gray, for a small step along each axis of chroma: (3, 2).
+_TO_RGB = torch.from_numpy(
+    (
+        join(np.full(2, 0.5, np.float32), np.eye(2, dtype=np.float32) / 100)
+        - lightness_to_gray(np.full(1, 0.5, np.float32))
+    ).T
+    * 100
+)
+
+
+def noise(result: Tensor, truth: Tensor) -> Tensor:
+    """The log of the squared error in sRGB, which minds a small object that is badly wrong."""
+    error = _TO_RGB.to(result.device) @ (result - truth).flatten(2)
+    return (error.square().mean((1, 2)) + 1e-4).log()
 
 
 def _blur_matrix(size: int, sigma: float, like: Tensor) -> Tensor:

@@ -16,8 +16,8 @@ _WEIGHTS = {
     "tokens": 1.0,
     "codebook": 10.0,
     "reconstruction": 12.0,
-    "squares": 10.0,
-    "coverage": 6.0,
+    "noise": 1.5,
+    "coverage": 2.5,
     "edges": 2.5,
     "blotches": 5.0,
     "histogram": 20.0,
@@ -46,7 +46,7 @@ class Objective(nn.Module):
         device = network.codebook.codes.device
         size, side = batch["features"].shape[:2]
         kind = torch.rand(size)
-        hinted, revealing = kind < 0.42, (kind > 0.34) & (kind < 0.62)
+        hinted, revealing = kind < 0.62, (kind > 0.58) & (kind < 0.72)
         chroma, superpixels = (batch[name] / SCALES[name] for name in ("chroma", "superpixels"))
         hints, chroma, wanted = make_hints(chroma, superpixels, hinted)
         hints = Points(*(part.to(device) for part in (hints.position, hints.chroma, hints.weight)))
@@ -54,7 +54,7 @@ class Objective(nn.Module):
         lightness = (batch["lightness"].to(device) / SCALES["lightness"] + 1) / 2
         features = batch["features"].to(device, dtype) / SCALES["features"]
         # These examples decode their true tokens, which is the Chroma-VQGAN's own training.
-        rebuilt = ((kind > 0.3) & (kind < 0.34) | (kind > 0.92)).to(device)
+        rebuilt = ((kind < 0.02) | (kind > 0.96)).to(device)
         boldness = torch.rand(size).to(device)
 
         with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
@@ -72,7 +72,7 @@ class Objective(nn.Module):
 
         # The more colour an example reveals, the more it is scored on accuracy alone.
         clues = hints.weight.sum(1) + 0.3 * known.sum(1)
-        freedom = ~rebuilt / (1 + clues / 3)
+        freedom = ~rebuilt / (1 + clues)
         quarter = [F.avg_pool2d(image, 2) for image in half[1:]]
         mean_chroma = F.avg_pool2d(chroma, chroma.shape[-1] // side).flatten(2).mT
         surprise = F.cross_entropy(
@@ -83,7 +83,7 @@ class Objective(nn.Module):
             "tokens": surprise * torch.where(known, 0.1, 1.0).flatten(),
             "codebook": (codes - latents.detach()).square() + (latents - mean_chroma).square(),
             "reconstruction": losses.reconstruction(result, chroma),
-            "squares": losses.root_mean_square(result, chroma) * (1 - freedom),
+            "noise": losses.noise(result, chroma) * (1 - freedom),
             "coverage": losses.coverage(half[1], half[2], wanted.to(device)),
             "edges": losses.edges(result, chroma),
             "blotches": losses.blotches(*quarter) * freedom,
