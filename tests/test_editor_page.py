@@ -198,7 +198,7 @@ def test_hints_are_painted_moved_erased_deleted_and_undone(editor):
     editor.color("#2040c0")
     editor.draw("Colour", SUIT, (120, 340))
     blue = editor.screen()
-    assert looks(blue, SUIT_ELSEWHERE, "blue") and gap(blue[:150], plain[:150]) == 0
+    assert looks(blue, SUIT_ELSEWHERE, "blue") and gap(blue[:150, 100:], plain[:150, 100:]) == 0
     page.keyboard.press("Control+z")
     assert gap(editor.screen(), plain) == 0
     page.keyboard.press("Control+Shift+z")

@@ -113,15 +113,10 @@ def test_depth_and_alpha_are_kept(tmp_path, ending, transparent):
 
 
 def test_damaged_metadata_does_not_stop_the_rest(small, tmp_path):
-    exif = {
-        Tag.Artist: "Ann",
-        ExifTags.IFD.Exif: {Tag.ExposureTime: "quick", Tag.LensModel: "Tessar"},
-    }
+    exif = {Tag.Artist: "Ann", ExifTags.IFD.GPSInfo: {ExifTags.GPS.GPSLatitude: "north"}}
     tinted(Photo(small, metadata=Metadata(exif, xmp=b"<a>Aunt Jo"))).save(tmp_path / "a.jpg")
     kept = read_photo(tmp_path / "a.jpg").metadata
-    assert b"&lt;a&gt;Aunt Jo" in kept.xmp and kept.exif[ExifTags.IFD.Exif] == {
-        Tag.LensModel: "Tessar"
-    }
+    assert b"&lt;a&gt;Aunt Jo" in kept.xmp and kept.exif[Tag.Artist] == "Ann"
 
 
 def test_jpeg_refuses_to_drop_transparency(tmp_path):

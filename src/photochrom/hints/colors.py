@@ -32,7 +32,7 @@ _THINGS = frozenset(
     squash steel stone straw strawberry swamp tea thistle tomato topaz twilight velvet water
     watermelon wheat wine adobe carnation lemon orchid sandstone sunflower wisteria""".split()
 )
-# Hair and metals, which the libraries lack or name too brightly.
+# Names that the libraries lack, or give a shade that few would expect.
 _OURS = {
     **dict.fromkeys(("blond", "blonde", "fair"), "#cda678"),
     "brunette": "#4f3222",
@@ -40,6 +40,7 @@ _OURS = {
     "golden": "#d9a52a",
     "gold": "#d9a52a",
     "brass": "#b5923c",
+    "orange": "#f97306",
     "brown": "#7a4a26",
     "khaki": "#b0a071",
     "beige": "#dccaa4",

@@ -92,7 +92,7 @@ def _natural(scene: Scene, points: HintPoints, shade: Shade) -> HintPoints:
     fits = (length > 0.09) & (codes @ asked > _SAME_HUE * length * np.linalg.norm(asked))
     odds = points.read(scene, scene.odds).mean(0) * fits
     usual = (odds * length) @ codes / max(odds @ length, 1e-6) * shade.strength * 1.15
-    trust = 0.8 * np.clip((odds.sum() - 0.1) / 0.2, 0, 1)
+    trust = 0.8 * np.clip((odds.sum() - 0.3) / 0.25, 0, 1)
     return replace(
         points, chroma=(points.chroma + (usual - points.chroma) * trust).astype(np.float32)
     )
