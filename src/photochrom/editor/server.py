@@ -14,6 +14,7 @@ from photochrom.editor.app import create_app
 from photochrom.editor.guard import LOOPBACK
 from photochrom.editor.store import Store
 from photochrom.errors import PhotochromError, PhotoError
+from photochrom.hints.hint import Hint
 from photochrom.session import Colorizer
 
 _USUAL_PORT = 8765
@@ -43,8 +44,7 @@ def serve(
             fragment = f"#{store.create(photo.name, photo.read_bytes(), page)}"
         except (OSError, PhotoError) as error:
             raise PhotoError(f"{photo}: {getattr(error, 'strerror', error)}") from error
-    else:
-        threading.Thread(target=_warm_up, args=(colorizer,), daemon=True).start()
+    threading.Thread(target=_warm_up, args=(colorizer,), daemon=True).start()
 
     token = None if host in LOOPBACK else secrets.token_urlsafe(24)
     name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
@@ -66,4 +66,5 @@ def serve(
 def _warm_up(colorizer: Colorizer) -> None:
     """Loads the model while the user picks a photo. The page reports any failure when it recurs."""
     with suppress(PhotochromError):
-        colorizer.open(np.zeros((48, 64), np.uint8)).colorize()[0].to_array()
+        session = colorizer.open(np.zeros((48, 64), np.uint8))
+        session.recolor(hints=[Hint(9, 9, "red")])[0].to_array()
