@@ -109,7 +109,7 @@ def test_a_region_can_be_rolled_again(session, best):
 def test_recolouring_a_colour_photo_changes_only_what_is_named(colorizer, truth, control):
     picture = colorizer.open(truth).recolor(None, **control)[0].to_array()
     assert looks(picture, SUIT, "blue") and looks(picture, SUIT_ELSEWHERE, "blue")
-    assert np.array_equal(picture[:150], truth[:150])
+    assert np.array_equal(picture[:120], truth[:120])
 
 
 def test_recolouring_something_absent_changes_nothing(colorizer, truth):

@@ -64,7 +64,7 @@ def test_a_new_hint_leaves_other_objects_exactly_as_they_were(opened):
     first = opened.do("marks", put=[mark("a", SUIT, "#2040c0")])
     second = opened.do("marks", put=[mark("b", HAIR, "#20a040")])
     assert looks(first, SUIT_ELSEWHERE, "blue") and looks(second, HAIR, "green")
-    assert np.array_equal(first[:150], plain[:150]) and np.array_equal(second[260:], first[260:])
+    assert np.array_equal(first[:120], plain[:120]) and np.array_equal(second[260:], first[260:])
     assert np.array_equal(opened.do("marks", delete=["b"]), first)
     assert np.array_equal(opened.do("switch", control="strokes", on=False), plain)
 

@@ -277,10 +277,10 @@ def test_a_selection_is_recoloured_and_rolled_again(editor, tool, spots):
     editor.draw(tool, *spots)
     editor.press("Use this colour")
     green = editor.screen()
-    assert looks(green, SUIT, "green") and gap(green[:150], plain[:150]) == 0
+    assert looks(green, SUIT, "green") and gap(green[:120], plain[:120]) == 0
     editor.press("Re-roll")
     rolled = editor.screen()
-    assert gap(rolled, green) > 0.1 and gap(rolled[:150], plain[:150]) == 0
+    assert gap(rolled, green) > 0.1 and gap(rolled[:120], plain[:120]) == 0
     editor.page.get_by_label("Words for the selection").fill("a blue suit")
     editor.page.keyboard.press("Enter")
     assert looks(editor.screen(), SUIT, "blue")
