@@ -69,6 +69,15 @@ def test_a_new_hint_leaves_other_objects_exactly_as_they_were(opened):
     assert np.array_equal(opened.do("switch", control="strokes", on=False), plain)
 
 
+def test_instances_are_listed_and_outlined(opened):
+    listed = opened.client.get(f"{opened.path}/instances").json()
+    index = [one["name"] for one in listed].index("face")
+    left, top, right, bottom = listed[index]["box"]
+    points = np.vstack(opened.client.get(f"{opened.path}/instances/{index}").json())
+    assert (points > (left - 9, top - 9)).all() and (points < (right + 9, bottom + 9)).all()
+    assert opened.client.get(f"{opened.path}/instances/99").status_code == 400
+
+
 def test_words_get_their_object_back_when_the_stroke_goes(opened):
     opened.do("text", text="a green suit")
     assert looks(opened.do("marks", put=[mark("a", SUIT, "#2040c0")]), SUIT_ELSEWHERE, "blue")

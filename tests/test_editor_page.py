@@ -286,6 +286,17 @@ def test_a_selection_is_recoloured_and_rolled_again(editor, tool, spots):
     assert looks(editor.screen(), SUIT, "blue")
 
 
+def test_a_found_thing_is_described(editor):
+    plain = editor.screen()
+    editor.press("Things")
+    expect(editor.page.locator("#overlay text", has_text="face").first).to_be_visible()
+    editor.draw("Things", FACE)
+    editor.page.get_by_label("Words for the selection").fill("green")
+    editor.page.keyboard.press("Enter")
+    green = editor.screen()
+    assert looks(green, FACE, "green") and gap(green[280:], plain[280:]) == 0
+
+
 def test_an_iris_in_a_large_portrait(tab, gray):
     editor, iris = tab().open(np.array(Image.fromarray(gray).resize((4000, 4000)))), (203, 101)
     editor.page.mouse.move(*editor.place(iris))

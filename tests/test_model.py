@@ -10,13 +10,14 @@ from safetensors.torch import load_file, save_file
 from seeing import gap, lightness
 from skimage import data
 
-from photochrom import ModelError, Sampling
-from photochrom.evaluation.measures import psnr
+from photochrom import Colorizer, ModelError, Sampling
+from photochrom.evaluation.measures import delta_e, lab, psnr
 from photochrom.model import backbone, detector, hardware
 from photochrom.model.config import SHIPPED
 from photochrom.model.engine import Scene
 from photochrom.model.network import Network
-from photochrom.model.pretrained import DINOV2, OWL_VIT, Pretrained
+from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, Pretrained
+from photochrom.model.text_encoder import TextEncoder
 from photochrom.photo import color
 from photochrom.photo.digest import sha256
 from photochrom.photo.painting import Layer, paint
@@ -55,7 +56,7 @@ def test_our_backbone_is_dinov2(gray):
 
     config = Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
     theirs = Dinov2Model.from_pretrained(None, config=config, state_dict=DINOV2.tensors()).eval()
-    picture = torch.from_numpy(color.to_unit(gray[:140, :224]))
+    picture = torch.from_numpy(color.to_unit(gray[:224, :224]))
     with torch.no_grad():
         pixels = normalized(picture, backbone.IMAGENET_MEAN, backbone.IMAGENET_DEVIATION)
         expected = theirs(pixels, output_hidden_states=True).hidden_states[9][0, 1:]
@@ -86,6 +87,23 @@ def test_our_detector_is_owl_vit(gray):
     assert torch.allclose(
         proposals.boxes[face].view(2, 2).mean(0), expected.pred_boxes[0, face, :2], atol=1e-3
     )
+
+
+def test_our_text_encoder_is_minilm():
+    from transformers import BertConfig, BertModel
+
+    config = BertConfig(hidden_size=384, num_hidden_layers=6, intermediate_size=1536)
+    theirs = BertModel.from_pretrained(None, config=config, state_dict=MINILM.tensors()).eval()
+    ours, text = TextEncoder(), "a rusty Citroën, at sunset"
+    with torch.no_grad():
+        states = theirs(torch.tensor([ours.tokenizer.encode(text).ids])).last_hidden_state
+    assert torch.cosine_similarity(ours(text), states[0].mean(0), dim=0) > 0.9999
+
+
+def test_bfloat16_agrees_with_float32(monkeypatch, gray, best):
+    monkeypatch.setattr("photochrom.model.engine.fast_dtype", lambda device: torch.float32)
+    exact = Colorizer().open(gray).colorize()[0]
+    assert delta_e(lab(exact.to_array()), lab(best.to_array())) < 0.5
 
 
 def test_bfloat16_is_not_used_where_it_would_be_emulated(monkeypatch):

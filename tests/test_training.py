@@ -17,12 +17,13 @@ from skimage import data
 from photochrom import Colorizer
 from photochrom.evaluation import measures
 from photochrom.evaluation.realism import frechet_distance
-from photochrom.model.config import SIZES
+from photochrom.model.config import SHIPPED, SIZES
 from photochrom.model.network import Network
-from photochrom.training import loop
+from photochrom.training import loop, losses
 from photochrom.training.cache import Cache, write_shard
-from photochrom.training.objective import Objective, total
+from photochrom.training.objective import FrameObjective
 from photochrom.training.optimizer import Optimizer
+from photochrom.training.phrases import nearest_word
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +46,16 @@ def test_gray_photos_are_left_out(cache):
 
 
 def test_the_papers_size_takes_a_step(cache):
-    objective = Objective(Network(SIZES["paper"]))
-    optimizer, last = Optimizer(objective, 1e-3), objective.network.transformer.odds.weight
+    objective = FrameObjective(Network(SIZES["paper"]))
+    optimizer, last = (
+        Optimizer(objective, 1e-3),
+        objective.network.transformer.revision.odds.terms.weight,
+    )
     assert (
-        len(objective.network.transformer.layers) == 24
+        len(objective.network.transformer.revision.layers) == 24
         and len(objective.network.codebook.codes) == 4096
     )
-    loss = total(objective(cache.batch([0]), torch.float32))
+    loss = objective.total(objective(cache.batch([0]), torch.float32))
     loss.backward()
     optimizer.step(0, 10)
     assert loss.isfinite() and last.abs().max() > 0
@@ -61,7 +65,7 @@ def test_a_resumed_run_equals_an_unbroken_one(cache, tmp_path, monkeypatch):
     def fit(name):
         torch.manual_seed(0)
         loop.fit(
-            Network(SIZES["tiny"]),
+            FrameObjective(Network(SIZES["tiny"])),
             cache,
             tmp_path / name,
             loop.Schedule(5, 2, 1e-2, save_seconds=0),
@@ -139,13 +143,43 @@ def test_two_processes_train_together(photos, tmp_path):
     assert Network.load(tmp_path / "weights.safetensors").config == SIZES["tiny"]
 
 
+def test_training_the_object_modules_leaves_the_rest_alone(run, photos, tmp_path):
+    captions = tmp_path / "captions.jsonl"
+    captions.write_text(json.dumps({"file": "coffee.jpg", "captions": ["A red cup at dawn."]}))
+    options = "--objects", "--captions", captions, "--steps=3", "--batch=3", "--views=1"
+    status, *_ = run("train", photos, "-o", tmp_path / "run", *options)
+    before, after = load_file(SHIPPED), load_file(tmp_path / "run" / "weights.safetensors")
+    changed = {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])}
+    assert status == 0 and changed == {"instance", "fusion"}
+
+
+def test_the_colourfulness_loss_minds_dullness_but_not_place():
+    random = torch.Generator().manual_seed(0)
+    truth = 0.2 * torch.randn(1, 2, 32, 32, generator=random)
+    lightness, dull = torch.full((1, 1, 32, 32), 0.5), (0.3 * truth).requires_grad_()
+    assert losses.histogram(truth.flip(3), truth, lightness) < 1e-4
+    losses.histogram(dull, truth, lightness).backward()
+    assert (dull.grad * truth).sum() < 0
+
+
+@pytest.mark.parametrize(
+    ("rgb", "word"), [((0.7, 0.1, 0.1), "red"), ((0.4, 0.28, 0.15), "brown"), ((0.5,) * 3, "gray")]
+)
+def test_colours_get_their_nearest_word(rgb, word):
+    assert nearest_word(np.array(rgb)) == word
+
+
 def test_a_folder_without_colour_is_refused(run, photo, tmp_path):
     status, _, errors = run("train", tmp_path, "-o", tmp_path / "run")
     assert status == 1 and "no colour photos" in errors
 
 
 def test_evaluate(run, photos, tmp_path):
-    suit = {"name": "suit", "polygons": [[30, 270, 200, 270, 200, 450, 30, 450]]}
+    suit = {
+        "name": "suit",
+        "box": [30, 270, 200, 450],
+        "polygons": [[30, 270, 200, 270, 200, 450, 30, 450]],
+    }
     lines = [
         {"file": "astronaut.jpg", "objects": [suit]},
         {"file": "coffee.jpg", "objects": [{"name": "zebra"}]},
@@ -159,6 +193,7 @@ def test_evaluate(run, photos, tmp_path):
     assert rows["100 hint(s)"]["psnr"] > rows["10 hint(s)"]["psnr"] > rows["best guess"]["psnr"]
     assert rows["gray"]["colorfulness"] == 0 < rows["gray"]["frechet"]
     assert rows["text"]["obedience"] > 0.5 and rows["text, absent object"]["painted"] == 0
+    assert rows["described, objects"]["count"] == rows["whole frame"]["count"] == 2
     assert Image.open(tmp_path / "contact-sheet.png").height > 3 * 150
 
 
@@ -167,6 +202,8 @@ def test_measures_mean_what_they_say(truth):
     tint = np.dstack([true[..., 0], true[..., 0] / 9, true[..., 0] / 4])
     assert measures.detail(true * np.float32([1, 0.3, 0.3]), true) == pytest.approx(1, abs=1e-3)
     assert measures.variety(tint) < 0.01 < 3 < measures.variety(true)
+    assert measures.blotchiness(true * 0, true) == 0 < measures.blotchiness(true[::-1], true)
+    assert measures.drifts(tint)["brown"] > 0.5 and measures.drifts(tint)["purple"] == 0
     assert measures.distance_apart(true + np.float32([0, 9, 9]), true) < 1e-2
     assert measures.colorfulness(np.uint8([[[255, 0, 0]]])) == pytest.approx(
         0.3 * np.hypot(255, 127.5)

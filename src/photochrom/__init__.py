@@ -8,6 +8,7 @@ from photochrom.errors import ControlError, ModelError, PhotochromError, PhotoEr
 if TYPE_CHECKING:
     from photochrom.hints.hint import Hint
     from photochrom.hints.notes import Note
+    from photochrom.instances.crops import Instance
     from photochrom.model.sampling import Sampling
     from photochrom.project import Project
     from photochrom.result import Result, Settings
@@ -18,6 +19,7 @@ __all__ = [
     "Colorizer",
     "ControlError",
     "Hint",
+    "Instance",
     "ModelError",
     "Note",
     "PhotoError",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "Colorizer": "session",
     "Hint": "hints.hint",
+    "Instance": "instances.crops",
     "Note": "hints.notes",
     "Project": "project",
     "Result": "result",

@@ -41,6 +41,7 @@ class Settings:
     text: str | None = None
     references: int = 0
     protect: bool = False
+    objects: bool = False
     edits: int = 0
     saturation: float = 1.0
     warmth: float = 0.0

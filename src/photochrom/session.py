@@ -18,6 +18,8 @@ from photochrom.hints.regions import Edit, context_of
 from photochrom.hints.spreading import spread
 from photochrom.hints.strokes import from_clicks
 from photochrom.hints.suggestions import suggest
+from photochrom.instances.crops import Instance
+from photochrom.instances.stage import Stage
 from photochrom.model.config import SHIPPED
 from photochrom.model.engine import Engine, Scene
 from photochrom.model.hardware import best_device
@@ -67,7 +69,7 @@ class Session:
         self.photo = photo
         self._sampling = colorizer.sampling
         self._scene = Scene(colorizer.engine, photo)
-        self._guide = Guide(self._scene)
+        self._guide, self._stage = Guide(self._scene), Stage(self._scene)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -82,19 +84,23 @@ class Session:
         text: str | None = None,
         reference: Picture | Sequence[Picture] | None = None,
         protect: Picture | None = None,
+        objects: bool = False,
         variants: int = 1,
         seed: int = 0,
     ) -> list[Result]:
         """Colour the whole photo. The first result is the best guess, whatever the seed.
 
         `hints` and `strokes` (an RGBA overlay) beat `text`, which beats a `reference`. Under the
-        mask `protect` the photo keeps its own colour.
+        mask `protect` the photo keeps its own colour. With `objects`, each object gets a close
+        look of its own, and the text may say what names no colour, such as "at sunset".
         """
         check_draw(variants, seed)
-        controls = Controls.of(hints, strokes, text, reference)
+        controls = Controls.of(hints, strokes, text, reference, objects)
         kept = self._protected(protect)
         guidance = self._guide.follow(controls)
         chromas = guidance.colorize(self._scene, variants, seed, self._sampling)
+        if objects:
+            chromas = self._stage.refine(chromas, guidance)
         stacks = [(Layer(self.photo.box, chroma), *kept) for chroma in chromas]
         return self._results(stacks, controls, guidance, seed, protect=bool(kept))
 
@@ -108,6 +114,7 @@ class Session:
         text: str | None = None,
         reference: Picture | Sequence[Picture] | None = None,
         protect: Picture | None = None,
+        objects: bool = False,
         keep: Sequence[Hint] = (),
         variants: int = 1,
         seed: int = 0,
@@ -120,7 +127,7 @@ class Session:
         """
         check_draw(variants, seed)
         start = self._start(result)
-        controls = Controls.of(hints, strokes, text, reference)
+        controls = Controls.of(hints, strokes, text, reference, objects)
         mask = None if region is None else read_mask(region, self.photo, "the region mask")
         shield = None if protect is None else read_mask(protect, self.photo, "the protect mask")
         if mask is None and not controls:
@@ -131,9 +138,10 @@ class Session:
         if edit is None:
             stacks = [start.layers] * variants
         else:
-            before = start.preview(200_000, edit.scene.box)
-            layers = edit.run(context_of(before), variants, seed, self._sampling)
-            stacks = [(*start.layers, layer) for layer in layers]
+            stacks = [
+                (*start.layers, layer)
+                for layer in self._edited(start, edit, controls, variants, seed)
+            ]
         edits = start.settings.edits + 1
         return self._results(stacks, controls, guidance, seed, shield is not None, edits)
 
@@ -161,6 +169,16 @@ class Session:
         settings = replace(start.settings, edits=start.settings.edits + 1)
         return replace(start, layers=(*start.layers, layer), settings=settings)
 
+    def instances(self) -> list[Instance]:
+        """The objects that `objects=True` looks at, the surest first."""
+        return self._stage.instances
+
+    def mask_of(self, instance: Instance) -> Mask:
+        """A mask (H, W) of uint8 for one of the `instances`, to pass as a region."""
+        if instance not in self.instances():
+            raise ControlError("that is not one of this photo's instances")
+        return self._stage.mask(instance)
+
     def select(self, x: float, y: float) -> Mask:
         """A mask (H, W) of uint8 for the object at a pixel, to pass as a region."""
         point = spread(self._scene, from_clicks([Hint(x, y, "magenta")], self._scene), HintPoints())
@@ -169,6 +187,21 @@ class Session:
     def suggest(self, x: float, y: float, count: int = 6) -> list[str]:
         """Different colours that the model finds likely at a pixel, as hex, likeliest first."""
         return suggest(self._scene, from_clicks([Hint(x, y, "gray")], self._scene), count)
+
+    def _edited(
+        self, start: Result, edit: Edit, controls: Controls, count: int, seed: int
+    ) -> list[Layer]:
+        scene, guidance = self._scene, edit.guidance
+        added: list[tuple[Layer, ...]] = [()] * count
+        if len(guidance.points) or guidance.is_silent:
+            before = context_of(start.preview(200_000, edit.scene.box))
+            layers = edit.run(before, count, seed, self._sampling)
+            if not controls.objects:
+                return layers
+            added = [(layer,) for layer in layers]
+        drafts = (replace(start, layers=(*start.layers, *more)).preview(400_000) for more in added)
+        chromas = [resize(context_of(draft), *scene.size) for draft in drafts]
+        return [edit.layer(one, scene) for one in self._stage.refine(chromas, guidance, edit.box)]
 
     def _start(self, result: Result | None) -> Result:
         if result is None:
@@ -205,6 +238,7 @@ class Session:
             text=controls.text,
             references=len(controls.references),
             protect=protect,
+            objects=controls.objects,
             edits=edits,
         )
         return [

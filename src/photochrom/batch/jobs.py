@@ -18,6 +18,7 @@ class Recipe:
     references: tuple[Path, ...] = ()
     protect: Path | None = None
     region: Path | None = None
+    objects: bool = False
     variants: int = 1
     seed: int = 0
     saturation: float = 1.0

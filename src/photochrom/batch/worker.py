@@ -107,6 +107,7 @@ class Worker:
                 text=recipe.text,
                 reference=recipe.references,
                 protect=recipe.protect,
+                objects=recipe.objects,
                 variants=recipe.variants,
                 seed=recipe.seed,
             )

@@ -17,7 +17,7 @@ Features = dict[str, Callable[[int], object]]
 
 
 def library(inputs: Inputs, colorizer: Colorizer) -> Features:
-    """In memory, to full-size pixels. All but the first three work on an open photo."""
+    """In memory, to full-size pixels. All but the first four work on an open photo."""
     pixels = read_photo(inputs.photo).rgb()
     session = colorizer.open(pixels)
     (start,) = session.colorize()
@@ -32,6 +32,7 @@ def library(inputs: Inputs, colorizer: Colorizer) -> Features:
         "first text": lambda turn: shown(
             colorizer.open(pixels).colorize(text=TEXTS[turn % len(TEXTS)])
         ),
+        "objects": lambda turn: shown(colorizer.open(pixels).colorize(objects=True)),
         "hint": lambda turn: shown(session.colorize(hints=[Hint(*inputs.spot(), "navy")])),
         "strokes": lambda turn: shown(session.colorize(strokes=strokes)),
         "text": lambda turn: shown(session.colorize(text=TEXTS[turn % len(TEXTS)])),
@@ -63,6 +64,7 @@ def command(inputs: Inputs, model_options: list[str]) -> Features:
         "text": run(*colorize, "--text", TEXTS[0]),
         "reference": run(*colorize, "--reference", inputs.reference(0)),
         "recolour": run("recolor", inputs.photo, "--region", inputs.region, "--text", "red"),
+        "objects": run(*colorize, "--objects"),
         "folder of 12": run("colorize", inputs.folder / "album"),
     }
 
@@ -115,21 +117,22 @@ def editor(inputs: Inputs, colorizer: Colorizer) -> Features:
         "reference": lambda turn: shown(
             f"/{keys[-1]}/references", inputs.reference(turn).read_bytes()
         ),
+        "objects": lambda turn: change(do="recolor", region=corners, instance=0, text="rusty"),
     }
 
 
 def training(inputs: Inputs, colorizer: Colorizer) -> Features:
     from photochrom.training.cache import Cache, write_shard
-    from photochrom.training.objective import Objective, total
+    from photochrom.training.objective import FrameObjective
     from photochrom.training.optimizer import Optimizer
 
     engine, shard = colorizer.engine, inputs.folder / "0.safetensors"
     write_shard(shard, [inputs.reference(turn) for turn in range(24)], engine.backbone)
-    cache, objective = Cache([shard]), Objective(engine.network.requires_grad_()).to(engine.device)
+    cache, objective = Cache([shard]), FrameObjective(engine.network).to(engine.device)
     optimizer = Optimizer(objective, 1e-4)
 
     def step(turn: int) -> None:
-        total(objective(cache.batch(range(len(cache))), engine.dtype)).backward()
+        objective.total(objective(cache.batch(range(len(cache))), engine.dtype)).backward()
         optimizer.step(turn, 100)
 
     return {"a step of 24 photos": step}

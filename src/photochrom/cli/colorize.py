@@ -65,6 +65,11 @@ def add_to(commands: Commands) -> None:
             metavar="MASK",
             help="white where the photo keeps its own colour",
         )
+        add(
+            "--objects",
+            action="store_true",
+            help='look closely at each object, and read words such as "at sunset"; slower',
+        )
         add("--saturation", type=float, default=1.0, metavar="F", help="0 to 4 (default 1)")
         add("--warmth", type=float, default=0.0, metavar="F", help="-1 to 1 (default 0)")
         add = parser.add_argument_group("files").add_argument
@@ -95,6 +100,7 @@ def _template(options: argparse.Namespace, single: bool) -> "Job":
         references=tuple(options.reference),
         protect=options.protect,
         region=options.region,
+        objects=options.objects,
         variants=options.variants,
         seed=options.seed,
         saturation=options.saturation,

@@ -7,13 +7,13 @@ from photochrom.cli.options import Commands
 
 def add_to(commands: Commands) -> None:
     parser = commands.add_parser("download", help="fetch the pretrained models, to work offline")
-    parser.add_argument("--all", action="store_true", help="also the one that `evaluate` needs")
+    parser.add_argument("--all", action="store_true", help="also those for `train` and `evaluate`")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from photochrom.model.pretrained import DINOV2, OWL_VIT, RESNET
+    from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, RESNET_18, RESNET_50
 
-    for model in (DINOV2, OWL_VIT, *([RESNET] if options.all else [])):
+    for model in (DINOV2, OWL_VIT, MINILM, *([RESNET_18, RESNET_50] if options.all else [])):
         print(f"{model.repository}: {model.folder(verify=True)}")
     return 0

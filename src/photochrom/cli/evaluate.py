@@ -28,14 +28,14 @@ def add_to(commands: Commands) -> None:
     add(
         "--protocols",
         metavar="A,B",
-        help="of automatic, variants, hints, reconstruction, robustness, reference "
-        "and text (default: all)",
+        help="of automatic, variants, hints, reconstruction, robustness, framing, "
+        "faults, reference, text and objects (default: all)",
     )
     add(
         "--annotations",
         type=Path,
         metavar="JSONL",
-        help="outlines for text (default: FOLDER.jsonl)",
+        help="for text and objects (default: FOLDER.jsonl)",
     )
     add("--limit", type=positive, metavar="N", help="only the first N photos")
     add("--no-frechet", action="store_true", help="do without ResNet-50")
@@ -53,7 +53,11 @@ def run(options: argparse.Namespace) -> int:
 
     protocols = chosen_from(options.protocols, PROTOCOLS)
     beside = Path(f"{options.folder.resolve()}.jsonl")
-    wanted = options.annotations or beside.exists() or (options.protocols and "text" in protocols)
+    wanted = (
+        options.annotations
+        or beside.exists()
+        or (options.protocols and {"text", "objects"} & {*protocols})
+    )
     annotations = read_annotations(options.annotations or beside) if wanted else {}
 
     colorizer = colorizer_from(options)

@@ -26,13 +26,20 @@ def add_to(commands: Commands) -> None:
     add("--views", type=positive, help="crops of each photo (default: more, the fewer the photos)")
     add("--cache", type=Path, metavar="FOLDER", help="350 KB a crop (default: RUN/cache)")
     add("--seed", type=int, default=0)
+    add = parser.add_argument_group("object by object").add_argument
+    add("--objects", action="store_true", help="train MMC's two modules, and nothing else")
+    add("--detect", type=positive, default=4000, metavar="N", help="crops to seek objects in")
+    add("--captions", type=Path, metavar="JSONL", help='lines of {"file", "captions"}')
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
+    from photochrom.evaluation.cases import read_annotations
     from photochrom.training.loop import Schedule
-    from photochrom.training.run import train
+    from photochrom.training.run import ObjectTraining, train
 
+    annotations = read_annotations(options.captions) if options.captions else {}
+    captions = {name: annotation.captions for name, annotation in annotations.items()}
     rate = options.rate or (1.5e-3 if options.scratch else 3e-4)
     train(
         options.folders,
@@ -41,5 +48,6 @@ def run(options: argparse.Namespace) -> int:
         Schedule(options.steps, options.batch, rate, options.seed),
         options.cache,
         options.views,
+        ObjectTraining(options.detect, captions) if options.objects else None,
     )
     return 0

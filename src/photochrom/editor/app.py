@@ -22,6 +22,7 @@ from photochrom.editor.guard import Guard, refusal
 from photochrom.editor.messages import Change, MarkState, Recent, State
 from photochrom.editor.store import Store, UnknownDocumentError
 from photochrom.errors import ControlError, PhotochromError
+from photochrom.instances.crops import Instance
 from photochrom.model.pretrained import downloads
 from photochrom.photo.reading import pages_in
 from photochrom.photo.resample import Box
@@ -241,6 +242,20 @@ async def object_outline(
 ) -> list[list[tuple[float, float]]]:
     """The outline of the object at a pixel, as polygons."""
     return await _run(request, lambda store: drawing.outline(store.get(key).session.select(x, y)))
+
+
+@api.get("/photos/{key}/instances")
+async def instances(request: Request, key: str) -> list[Instance]:
+    """The objects that the detector finds, the surest first."""
+    return await _run(request, lambda store: store.get(key).session.instances())
+
+
+@api.get("/photos/{key}/instances/{index}")
+async def instance_outline(
+    request: Request, key: str, index: int
+) -> list[list[tuple[float, float]]]:
+    """The outline of one of them, as polygons."""
+    return await _run(request, lambda store: drawing.outline(store.get(key).instance_mask(index)))
 
 
 @api.get("/photos/{key}/export/{ending}")

@@ -14,7 +14,7 @@ from PIL import Image
 from photochrom.editor import drawing, messages
 from photochrom.errors import ControlError
 from photochrom.hints.hint import Hint
-from photochrom.photo.painting import Layer
+from photochrom.photo.painting import Layer, Mask
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import decode
 from photochrom.photo.toning import is_monochrome
@@ -135,6 +135,12 @@ class Document:
         steps = (replace(s, layers=layers) if s.kind == "reference" else s for s in work.steps)
         return replace(work, steps=tuple(steps))
 
+    def instance_mask(self, index: int) -> Mask:
+        instances = self.session.instances()
+        if not 0 <= index < len(instances):
+            raise ControlError("there is no such object")
+        return self.session.mask_of(instances[index])
+
     def _commit(self, work: Work) -> None:
         if len(work.steps) > MOST_STEPS:
             raise ControlError(f"a photo holds at most {MOST_STEPS} marks and edits; erase some")
@@ -184,14 +190,21 @@ class Document:
 
     def _recolored(self, command: messages.Recolor) -> Work:
         work, session, region = self.work, self.session, tuple(command.region)
-        mask = (
-            session.select(*region[0]) if len(region) == 1 else drawing.filled(region, session.size)
-        )
+        if command.instance is not None:
+            mask = self.instance_mask(command.instance)
+        elif len(region) == 1:
+            mask = session.select(*region[0])
+        else:
+            mask = drawing.filled(region, session.size)
         if not mask.any():
             raise ControlError("nothing is selected; try a box or the lasso")
         under, text = self._under(work), command.text.strip() or None
         seed = secrets.randbelow(2**31)
-        after = session.recolor(under, mask, text=text, variants=1 if text else 2, seed=seed)[-1]
+        # A picked colour is meant exactly, so only words go through the instance module.
+        described = command.instance is not None and text is not None and not text.startswith("#")
+        after = session.recolor(
+            under, mask, text=text, objects=described, variants=1 if text else 2, seed=seed
+        )[-1]
         if not (layers := after.layers[len(under.layers) :]):
             raise ControlError("; ".join(map(str, after.notes)) or "the selection did not change")
         # Trying again on the same region replaces the last try, which undo still reaches.

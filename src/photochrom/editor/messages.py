@@ -64,6 +64,7 @@ class Recolor(BaseModel):
 
     do: Literal["recolor"]
     region: Line
+    instance: int | None = Field(None, description="An index of the instances, to use its mask")
     text: str = ""
 
 

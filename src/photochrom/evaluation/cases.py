@@ -21,23 +21,33 @@ SIDE = 224
 
 
 @dataclass(frozen=True)
+class Thing:
+    name: str
+    box: list[float]
+    """Left, top, right and bottom."""
+    polygons: list[list[float]]
+
+
+@dataclass(frozen=True)
 class Annotation:
     captions: list[str] = field(default_factory=list)
     outlines: dict[str, list[list[float]]] = field(default_factory=dict)
     """For each class in the photo, its polygons as x, y, x, y...; there may be none."""
+    things: list[Thing] = field(default_factory=list)
 
 
 def read_annotations(path: Path) -> dict[str, Annotation]:
-    """JSON Lines of {"file", "captions", "objects": [{"name", "polygons"}]}."""
+    """JSON Lines of {"file", "captions", "objects": [{"name", "box", "polygons"}]}."""
     annotations = {}
     try:
         for line in filter(str.strip, path.read_text("utf-8-sig").split("\n")):
             entry = json.loads(line)
             annotation = annotations[entry["file"]] = Annotation(entry.get("captions", []))
-            for thing in entry["objects"]:
-                annotation.outlines.setdefault(thing["name"], []).extend(
-                    thing.get("polygons") or []
-                )
+            for thing in entry.get("objects", []):
+                name, polygons = thing["name"], thing.get("polygons") or []
+                annotation.outlines.setdefault(name, []).extend(polygons)
+                if "box" in thing:
+                    annotation.things.append(Thing(name, thing["box"], polygons))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise PhotoError(f"cannot read the annotations in {path}: {error!r}") from error
     return annotations
@@ -88,6 +98,10 @@ class Case:
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.number)
+
+    def boxed(self, thing: Thing) -> NDArray[np.bool_]:
+        left, top, right, bottom = thing.box
+        return self.outline([[left, top, right, top, right, bottom, left, bottom]])
 
     def outline(self, polygons: list[list[float]]) -> NDArray[np.bool_]:
         mask = Image.new("L", self.original.shape[1::-1])

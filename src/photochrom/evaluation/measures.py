@@ -49,6 +49,33 @@ def distance_apart(first: Floats, second: Floats) -> float:
     return float(np.linalg.norm(gap - gap.mean((0, 1)), axis=-1).mean())
 
 
+def blotchiness(result: Floats, truth: Floats) -> float:
+    """How far ab changes over 8 pixels, where the truth's changes by less than 2."""
+
+    def steps(picture: Floats) -> Floats:
+        ab = picture[..., 1:]
+        pairs = (ab[8:] - ab[:-8], ab[:, 8:] - ab[:, :-8])
+        return np.concatenate([np.linalg.norm(pair, axis=-1).ravel() for pair in pairs])
+
+    flat = steps(truth) < 2
+    return float(steps(result)[flat].sum() / max(flat.sum(), 1))
+
+
+def polar(picture: Floats) -> tuple[Floats, Floats]:
+    """CIELAB's chroma, and its hue in degrees from 0 to 360."""
+    a, b = picture[..., 1], picture[..., 2]
+    return np.hypot(a, b), np.degrees(np.arctan2(b, a)) % 360
+
+
+def drifts(picture: Floats) -> dict[str, float]:
+    """The shares of a CIELAB picture in the two colours that hedging gives."""
+    chroma, hue = polar(picture)
+    return {
+        "brown": float(((chroma > 8) & (hue > 45) & (hue < 95)).mean()),
+        "purple": float(((chroma > 8) & (hue > 300) & (hue < 350)).mean()),
+    }
+
+
 def compare(result: Pixels, truth: Pixels, true: Floats) -> dict[str, float]:
     """`true` is `lab(truth)`."""
     ours = lab(result)

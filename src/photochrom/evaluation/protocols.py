@@ -16,10 +16,13 @@ from photochrom.model.engine import Scene
 from photochrom.photo import color
 from photochrom.photo.color import Pixels
 from photochrom.photo.painting import Layer, paint
+from photochrom.photo.resample import resize
 from photochrom.training.ageing import age
+from photochrom.training.phrases import nearest_word
 
 _HUES = {"red": 0, "green": 120, "blue": 240, "yellow": 60, "purple": 300}
 _ABSENT_A_PHOTO = 3
+_SMALL = 0.05
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,39 @@ def robustness(case: Case) -> Iterator[Trial]:
     yield Trial("half-size copy", {"delta_e_from_full": delta_e(half_lab, best_lab)})
 
 
+def framing(case: Case) -> Iterator[Trial]:
+    """The same photo on a white mount, and in the middle of a frame three times as wide."""
+    gray, rim = case.gray.pixels, SIDE // 8
+    for row, framed, top, left in (
+        ("on a mount", np.pad(gray, rim, constant_values=235), rim, rim),
+        ("in a wide frame", np.pad(gray, ((0, 0), (SIDE, SIDE)), "symmetric"), 0, SIDE),
+    ):
+        whole = case.colorizer.open(framed).colorize()[0].to_array()
+        part = whole[top : top + SIDE, left : left + SIDE]
+        yield Trial(row, {"delta_e_from_full": delta_e(lab(part), lab(case.best))}, part)
+
+
+def faults(case: Case) -> Iterator[Trial]:
+    """Blotches, drifts and skin. Skin is what the probe calls so, where the truth could be."""
+    ours, true = lab(case.best), case.true_lab
+    blotches = {"blotchiness": measures.blotchiness(ours, true)}
+    yield Trial("drift, best guess", measures.drifts(ours) | blotches)
+    yield Trial("drift, truth", measures.drifts(true))
+    scene = Scene(case.colorizer.engine, case.gray)
+    cells = scene.materials["skin"].view(scene.rows, scene.columns).numpy()
+    (chroma, hue), (true_chroma, true_hue) = measures.polar(ours), measures.polar(true)
+    skin = (resize(scene.enlarge(cells), SIDE, SIDE) > 0.6) & (true_chroma > 8) & (true_hue < 90)
+    if skin.sum() < 50:
+        return
+    tone = np.digitize(np.median(true[skin, 0]), (40, 58))
+    values = {
+        "gray": float((chroma[skin] < 6).mean()),
+        "chroma_change": float(np.median((chroma - true_chroma)[skin])),
+        "hue_change": float(np.median((hue - true_hue + 180)[skin] % 360 - 180)),
+    }
+    yield Trial(f"skin, {('dark', 'middle', 'light')[tone]}", values)
+
+
 def reference(case: Case) -> Iterator[Trial]:
     margin = SIDE // 10
     crop = case.truth[margin:-margin, margin:-margin][:, ::-1]
@@ -122,6 +158,31 @@ def text(case: Case) -> Iterator[Trial]:
         yield Trial("text, absent object", {"painted": float(painted)})
 
 
+def objects(case: Case) -> Iterator[Trial]:
+    """MMC, without text and with the five largest things in their nearest basic colour."""
+    if case.annotation is None:
+        return
+    boxed = [(thing, case.boxed(thing)) for thing in case.annotation.things]
+    boxed = sorted((pair for pair in boxed if pair[1].any()), key=lambda pair: -pair[1].sum())
+    small = np.any([box for _, box in boxed if box.mean() < _SMALL], 0)
+    words = []
+    for thing, box in boxed[:5]:
+        inside = case.outline(thing.polygons)
+        mean = case.truth[inside if inside.any() else box].mean(0) / 255
+        words.append(f"a {nearest_word(mean)} {thing.name}")
+    said, colorize = ", ".join(words), case.session.colorize
+    for row, picture in (
+        ("whole frame", case.best),
+        ("objects", colorize(objects=True)[0].to_array()),
+        ("described, as hints", colorize(text=said)[0].to_array()),
+        ("described, objects", colorize(text=said, objects=True)[0].to_array()),
+    ):
+        trial = _scored(row, picture, case)
+        if small.any():
+            trial.values["small_delta_e"] = delta_e(lab(picture)[small], case.true_lab[small])
+        yield trial
+
+
 def _has_hue(rgb: Pixels, hue: float) -> NDArray[np.bool_]:
     off = cv2.cvtColor(color.to_unit(rgb), cv2.COLOR_RGB2HSV)[..., 0] - hue
     vivid = np.linalg.norm(lab(rgb)[..., 1:], axis=-1) > 15
@@ -130,5 +191,16 @@ def _has_hue(rgb: Pixels, hue: float) -> NDArray[np.bool_]:
 
 PROTOCOLS: dict[str, Callable[[Case], Iterator[Trial]]] = {
     protocol.__name__: protocol
-    for protocol in (automatic, variants, hints, reconstruction, robustness, reference, text)
+    for protocol in (
+        automatic,
+        variants,
+        hints,
+        reconstruction,
+        robustness,
+        framing,
+        faults,
+        reference,
+        text,
+        objects,
+    )
 }

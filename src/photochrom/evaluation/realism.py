@@ -6,24 +6,19 @@ It is not FID, which uses Inception. Training never sees this network.
 import torch
 from torch import Tensor
 
-from photochrom.model.backbone import IMAGENET_DEVIATION, IMAGENET_MEAN
-from photochrom.model.pretrained import RESNET
+from photochrom.model.pretrained import RESNET_50
+from photochrom.model.resnet import ResNet
 from photochrom.photo.color import Pixels, to_unit
 
 
 class Judge:
     def __init__(self) -> None:
-        from transformers import ResNetModel, logging  # slow to import
-
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        self._network = ResNetModel.from_pretrained(RESNET.folder())
+        self._network = ResNet(RESNET_50)
 
     @torch.inference_mode()
     def features(self, picture: Pixels) -> Tensor:
-        pixels = torch.from_numpy(to_unit(picture)) - torch.tensor(IMAGENET_MEAN)
-        batch = (pixels / torch.tensor(IMAGENET_DEVIATION))[None].movedim(-1, 1)
-        pooled: Tensor = self._network(batch).pooler_output.flatten()
+        stages = self._network(torch.from_numpy(to_unit(picture))[None].movedim(-1, 1))
+        pooled: Tensor = stages[-1].mean((0, 2, 3))
         return pooled
 
 

@@ -48,7 +48,7 @@ _NOUNS_IN_ING = _words(
     icing frosting topping siding bedding lining lighting flooring evening morning dumpling"""
 )
 _PLURALS = _words("men women people children sheep cattle geese feet teeth")
-_PEOPLE = _words(
+PEOPLE = _words(
     """man woman boy girl lady person child baby soldier bride groom mother father gentleman men
     women people children boys girls ladies soldiers"""
 )
@@ -76,6 +76,12 @@ class Phrase:
     @property
     def text(self) -> str:
         return " ".join([self.shade.name, *self.words] if self.shade else self.words)
+
+    @property
+    def wording(self) -> str:
+        """With all of its colours."""
+        shades = [shade.name for shade in (self.shade, *self.ignored) if shade]
+        return " ".join(filter(None, (" and ".join(shades), self.thing)))
 
     @property
     def is_plural(self) -> bool:
@@ -208,7 +214,7 @@ class _Reader:
         return True
 
     def _has_subject(self) -> bool:
-        return self.current.words[-1] in _PEOPLE
+        return self.current.words[-1] in PEOPLE
 
     def _leads_list(self, length: int) -> bool:
         """Whether this is "red" in "a red and white shirt"."""
@@ -224,7 +230,7 @@ class _Reader:
         """A colour after its thing: "her dress is navy", "make the car red", "a man in black"."""
         self._close()
         last = self.phrases[-1] if self.phrases else None
-        if last and before == "in" and last.words and last.words[-1] in _PEOPLE:
+        if last and before == "in" and last.words and last.words[-1] in PEOPLE:
             self.phrases.append(Phrase(["clothes"], shade, owner=last))
             return
         group = (

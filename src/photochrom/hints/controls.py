@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from photochrom.errors import ControlError
+from photochrom.hints.backgrounds import is_background
 from photochrom.hints.captions import parse
 from photochrom.hints.hint import Hint
 from photochrom.hints.notes import Note
@@ -31,6 +32,7 @@ class Controls:
     strokes: Picture | None
     text: str | None
     references: tuple[Picture, ...]
+    objects: bool
 
     @classmethod
     def of(
@@ -39,6 +41,7 @@ class Controls:
         strokes: Picture | None,
         text: str | None,
         reference: Picture | Sequence[Picture] | None,
+        objects: bool = False,
     ) -> "Controls":
         many: Sequence[Any] = reference if isinstance(reference, list | tuple) else [reference]
         references = tuple(one for one in many if one is not None)
@@ -46,9 +49,8 @@ class Controls:
             raise ControlError(
                 f"{len(references)} references are past the limit of {MOST_REFERENCES}"
             )
-        return cls(
-            (hints,) if isinstance(hints, Hint) else tuple(hints or ()), strokes, text, references
-        )
+        clicks = (hints,) if isinstance(hints, Hint) else tuple(hints or ())
+        return cls(clicks, strokes, text, references, bool(objects))
 
     def __bool__(self) -> bool:
         return bool(self.hints or self.strokes is not None or self.text or self.references)
@@ -65,20 +67,29 @@ class Guidance:
     """Earlier hints, which paint nothing now but hold their ground."""
     hints: tuple[Hint, ...] = ()
     notes: tuple[Note, ...] = ()
+    described: tuple[Claim, ...] = ()
+    """Those of the claims that MMC's instance module colours."""
+    setting: str = ""
+    """What the text says of the scene, for MMC's fusion module."""
 
     @property
     def points(self) -> HintPoints:
         return sum((claim.points for claim in self.claims), self.strokes + self.reference)
 
+    @property
+    def is_silent(self) -> bool:
+        return not (len(self.points) or self.described or self.setting)
+
     def colorize(self, scene: Scene, count: int, seed: int, how: Sampling) -> list[Floats]:
         """Chroma for each variant. Words change their own objects and nothing else."""
         others = (self.strokes + self.reference).for_model(scene)
         chromas = scene.colorize(others, None, count, seed, how)
-        if not self.claims:
+        hinted = replace(self, claims=tuple(c for c in self.claims if c not in self.described))
+        if not hinted.claims:
             return chromas
-        (worded,) = scene.colorize(self.points.for_model(scene), None, 1, seed, how)
-        worded = self.pinned(worded, scene)
-        share = np.max([claim.share for claim in self.claims], 0)[..., None]
+        (worded,) = scene.colorize(hinted.points.for_model(scene), None, 1, seed, how)
+        worded = hinted.pinned(worded, scene)
+        share = np.max([claim.share for claim in hinted.claims], 0)[..., None]
         return [chroma + (worded - chroma) * share for chroma in chromas]
 
     def pinned(self, chroma: Floats, scene: Scene) -> Floats:
@@ -106,7 +117,7 @@ class Guide:
             strokes, hints = strokes + painted, hints + painted.to_hints(scene, "stroke")
         within = None if region is None else resize(region, *scene.size) / np.float32(255)
         matches, notes = self._matcher.match(controls.references)
-        claims, text_notes = from_phrases(phrases, self._things, within)
+        claims, setting, text_notes = from_phrases(phrases, self._things, within, controls.objects)
         notes += text_notes
         if within is not None:
             matches = matches[matches.read(scene, within) > 0.5]
@@ -122,7 +133,7 @@ class Guide:
             stroked = object_at(scene, strokes + kept, worded)
             claims = [replace(claim, share=claim.share * (1 - stroked)) for claim in claims]
             stronger.append(("a stroke", stroked))
-        stronger += [(f'"{claim.phrase}"', claim.share) for claim in claims]
+        stronger += [(f'"{c.phrase.text}"', c.share) for c in claims if c.phrase.shade]
         for name, share in stronger:
             beaten = matches.read(scene, _widened(share, scene)) > 0.2
             if beaten.any():
@@ -133,7 +144,21 @@ class Guide:
         for claim in claims:
             hints += claim.points.to_hints(scene, "text")
         hints += matches.to_hints(scene, "reference")
-        return Guidance(strokes, tuple(claims), matches, kept, tuple(hints), tuple(notes))
+        described = (
+            claim
+            for claim in claims
+            if controls.objects and not (is_background(claim.phrase.thing) or claim.is_tiny(scene))
+        )
+        return Guidance(
+            strokes,
+            tuple(claims),
+            matches,
+            kept,
+            tuple(hints),
+            tuple(notes),
+            tuple(described),
+            ", ".join(phrase.thing for phrase in setting),
+        )
 
 
 def _unstroked(
@@ -146,8 +171,8 @@ def _unstroked(
         # A stroke that only grazes a neighbour does not take it.
         if inside.any() and inside.sum() >= min(3, len(strokes) / 4):
             x, y = strokes.xy[inside][0].tolist()
-            message = f'a stroke overrides "{claim.phrase}"'
-            notes.append(Note("conflict", message, claim.phrase, x, y))
+            said = claim.phrase.text
+            notes.append(Note("conflict", f'a stroke overrides "{said}"', said, x, y))
         else:
             kept.append(claim)
     return kept

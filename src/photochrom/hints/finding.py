@@ -27,6 +27,11 @@ class Found:
     others: Tensor
     """Of things with other names, which may stand in front of it."""
 
+    def within(self, corners: Tensor) -> "Found":
+        """The same boxes, in 0..1 across a part of the scene."""
+        start, size = corners[:2].repeat(2), (corners[2:] - corners[:2]).repeat(2)
+        return Found((self.boxes - start) / size, self.scores, (self.others - start) / size)
+
 
 def area(boxes: Tensor) -> Tensor:
     return (boxes[..., 2:] - boxes[..., :2]).clamp(min=0).prod(-1)
@@ -38,7 +43,7 @@ def shared(first: Tensor, second: Tensor) -> Tensor:
     return area(torch.cat([low, high], -1))
 
 
-def _distinct(boxes: Tensor, scores: Tensor, nested: bool) -> Tensor:
+def distinct(boxes: Tensor, scores: Tensor, nested: bool) -> Tensor:
     """Indices, best first, less boxes that repeat a better one or, unless `nested`, lie in it."""
     order = scores.argsort(descending=True)[: min(int((scores > 0).sum()), 60)]
     sizes = area(boxes[order])
@@ -58,7 +63,7 @@ def find(scene: Scene, name: str, lenient: bool) -> Found:
     usual = proposals.scores(detector.embed_names(_EVERYDAY)).amax(1)
     scores, margin = logits.sigmoid(), logits - usual
     plausible = (scores > _LEAST / (1 + lenient)) & (margin > -0.3 - lenient)
-    chosen = _distinct(proposals.boxes, scores * (plausible | (scores > _SURE)), nested=False)
+    chosen = distinct(proposals.boxes, scores * (plausible | (scores > _SURE)), nested=False)
     rivalry = usual.sigmoid() * (margin < -1.5)
-    rivals = _distinct(proposals.boxes, rivalry * (rivalry > _SURE), nested=True)
+    rivals = distinct(proposals.boxes, rivalry * (rivalry > _SURE), nested=True)
     return Found(proposals.boxes[chosen], scores[chosen], proposals.boxes[rivals])

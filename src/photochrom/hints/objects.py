@@ -50,16 +50,18 @@ def object_at(scene: Scene, points: HintPoints, rivals: HintPoints | None = None
 
 
 def object_in(scene: Scene, box: Tensor, found: Found) -> Share:
-    """The thing in one of the boxes that were found.
+    """The thing in one of the boxes that were found."""
+    if area(box) * scene.rows * scene.columns < _SMALL_CELLS:
+        return _closely(scene, box, found)
+    return from_cells(scene, belief_in(scene, box, found), box)
+
+
+def belief_in(scene: Scene, box: Tensor, found: Found) -> Tensor:
+    """(N) in 0..1: whether each cell shows the thing in `box`.
 
     Each cell starts out believed if it lies in the box, and then asks its likes. The ground
     behind a thing has likes outside the box, and so loses that belief.
     """
-    is_small = area(box) * scene.rows * scene.columns < _SMALL_CELLS
-    return (_closely if is_small else _within)(scene, box, found)
-
-
-def _within(scene: Scene, box: Tensor, found: Found) -> Share:
     place = (centres(scene.rows, scene.columns, box.device) + 1) / 2
     half = 0.5 / torch.tensor((scene.columns, scene.rows))
     cells = torch.cat([place - half, place + half], 1)
@@ -82,7 +84,7 @@ def _within(scene: Scene, box: Tensor, found: Found) -> Share:
         belief = (ask @ belief) * allowed.pow(0.4)
         typical = belief[inside >= inside.max() / 2].quantile(0.7)
         belief = (belief / typical.clamp(min=1e-6)).clamp(max=1)
-    return from_cells(scene, belief * allowed.pow(0.6), box)
+    return belief * allowed.pow(0.6)
 
 
 def _foreign(scene: Scene, prior: Tensor) -> Tensor:
@@ -108,7 +110,7 @@ def from_cells(scene: Scene, cells: Tensor, box: Tensor | None = None) -> Share:
     box = torch.tensor((0, 0, 1, 1.0)) if box is None else box
     belief = scene.enlarge(cells.view(scene.rows, scene.columns).numpy())
     size = belief.shape[1], belief.shape[0]
-    bounds = _pixels(box, size)
+    bounds = pixels_of(box, size)
     around = bounds.grown(*(side // 4 + 6 for side in bounds.size)).cut_to(Box(0, 0, *size))
     tone = F.avg_pool2d(scene.gray.lightness, 2).cpu()
     place = centres(size[1], size[0], box.device).T.reshape(1, 2, *belief.shape)
@@ -134,7 +136,7 @@ def from_cells(scene: Scene, cells: Tensor, box: Tensor | None = None) -> Share:
 
 def iris_in(scene: Scene, box: Tensor) -> Share:
     """The colour of an eye is that of the dark disc in the middle of its box."""
-    eye = _pixels(box, scene.size)
+    eye = pixels_of(box, scene.size)
     width, height = eye.size
     radius = max(min(0.19 * width, 0.45 * height), 0.8)
     y, x = np.indices((height, width), np.float32)
@@ -146,24 +148,24 @@ def iris_in(scene: Scene, box: Tensor) -> Share:
     return share
 
 
-def _pixels(box: Tensor, size: tuple[int, int]) -> Box:
-    """At least one pixel."""
-    left, top, right, bottom = (box.clamp(0, 0.9999) * torch.tensor(size * 2)).tolist()
-    return Box(int(left), int(top), int(right) + 1, int(bottom) + 1)
+def pixels_of(box: Tensor, size: tuple[int, int]) -> Box:
+    """The pixels that a box touches, and at least one."""
+    left, top, right, bottom = (box.clamp(0, 1) * torch.tensor(size * 2)).tolist()
+    left, top = min(int(left + 1e-3), size[0] - 1), min(int(top + 1e-3), size[1] - 1)
+    return Box(
+        left, top, max(math.ceil(right - 1e-3), left + 1), max(math.ceil(bottom - 1e-3), top + 1)
+    )
 
 
 def _closely(scene: Scene, box: Tensor, found: Found) -> Share:
     """A thing of a few cells is outlined in a closer look at the full-size photo."""
     size = torch.tensor(scene.size)
     margin = ((box[2:] - box[:2]) * size).max() * 0.7 / size
-    around = _pixels(torch.cat([box[:2] - margin, box[2:] + margin]), scene.size)
+    around = pixels_of(torch.cat([box[:2] - margin, box[2:] + margin]), scene.size)
     corners = torch.tensor(around) / size.repeat(2)
-    close = Scene(scene.engine, scene.photo, _pixels(corners, scene.photo.size), _CLOSE_CELLS)
-
-    def moved(boxes: Tensor) -> Tensor:
-        return (boxes - corners[:2].repeat(2)) / (corners[2:] - corners[:2]).repeat(2)
-
-    seen = Found(moved(found.boxes), found.scores, moved(found.others))
+    close = Scene(scene.engine, scene.photo, pixels_of(corners, scene.photo.size), _CLOSE_CELLS)
+    own = Found(box[None], found.scores, found.others).within(corners).boxes[0]
+    part = from_cells(close, belief_in(close, own, found.within(corners)), own)
     share = np.zeros_like(scene.lightness)
-    share[around.slices] = resize(_within(close, moved(box), seen), *around.size)
+    share[around.slices] = resize(part, *around.size)
     return share

@@ -46,12 +46,12 @@ class Edit:
         """None if nothing is to change, as when the text's object is not in the photo."""
         points = guidance.points
         if region is None:
-            if not len(points):
+            if guidance.is_silent:
                 return None
             free = _named(scene, guidance)
             box, mask = _cropped(to_mask(free), scene)
         else:
-            if guidance.notes and not len(points):
+            if guidance.notes and guidance.is_silent:
                 return None
             box = Box.around(region)
             scene = _close_look(scene, box)
@@ -72,10 +72,13 @@ class Edit:
         chromas = scene.colorize(self.guidance.points.for_model(scene), tokens, count, seed, how)
         if scene.box == scene.photo.box:
             chromas = [self.guidance.pinned(chroma, scene) for chroma in chromas]
+        return [self.layer(chroma, scene) for chroma in chromas]
+
+    def layer(self, chroma: Floats, scene: Scene) -> Layer:
+        """The edit's own part of a chroma that covers `scene`."""
         scale = scene.size[0] / scene.box.size[0]
         width, height = (max(round(side * scale), 1) for side in self.box.size)
-        parts = (sample(chroma, scene.box, self.box, (width, height)) for chroma in chromas)
-        return [Layer(self.box, part, self.mask) for part in parts]
+        return Layer(self.box, sample(chroma, scene.box, self.box, (width, height)), self.mask)
 
 
 def _inside(points: HintPoints, box: Box) -> np.ndarray:
@@ -83,8 +86,8 @@ def _inside(points: HintPoints, box: Box) -> np.ndarray:
 
 
 def _named(scene: Scene, guidance: Guidance) -> Share:
-    """The objects that the controls name. A reference speaks of the whole photo."""
-    if len(guidance.reference):
+    """The objects that the controls name. A reference or a setting speaks of the whole photo."""
+    if len(guidance.reference) or guidance.setting:
         return np.ones_like(scene.lightness)
     shares = [claim.share for claim in guidance.claims]
     if len(guidance.strokes):

@@ -10,11 +10,13 @@ import torch
 
 from photochrom.hints.points import HintPoints, spots_of
 from photochrom.model.engine import Scene
-from photochrom.model.materials import SEAMLESS, same_object
+from photochrom.model.materials import SEAMLESS
+from photochrom.model.untold import SURPRISING_CHROMA
 
 _MOST_POINTS = 80
 """More than this many already cover their objects."""
-_LEAST_SURPRISE = 0.2
+_LEAST_DOUBT = 0.3
+"""With less, the hints tell the colours of the whole photo, and are each meant for their spot."""
 _SURE = 0.48
 _WEIGHT = 0.25
 
@@ -23,10 +25,13 @@ def spread(scene: Scene, points: HintPoints, rivals: HintPoints) -> HintPoints:
     """`points`, and weaker ones on cells of their objects that no rival has a better claim to."""
     if not 0 < len(points) <= _MOST_POINTS:
         return points
+    told = points.for_model(scene)
+    if told is None or scene.untold.doubt(told) < _LEAST_DOUBT:
+        return points
     kinds, shape = scene.materials, (scene.rows, scene.columns)
     plain = torch.stack([kinds[name] for name in ("clothes", *SEAMLESS)]).sum(0).numpy() > 0.7
     cells = (points + rivals).read(scene, np.arange(plain.size).reshape(shape))
-    claim = same_object(scene.gray, kinds).numpy()[cells]
+    claim = kinds.same_object.numpy()[cells]
     # The nearest hint wins a cell that is equally like them all, as in a sky.
     place = np.stack(np.divmod(np.arange(plain.size), scene.columns), 1)
     # People in a row may be dressed alike, so cloth ends about two heads to the side.
@@ -38,7 +43,7 @@ def spread(scene: Scene, points: HintPoints, rivals: HintPoints) -> HintPoints:
     expected = points.read(scene, scene.odds) @ scene.engine.network.codebook.codes.cpu().numpy()
     surprise = np.linalg.norm(points.chroma - expected, axis=1)
     taken = np.zeros_like(sure)
-    for index in np.flatnonzero(surprise > _LEAST_SURPRISE):
+    for index in np.flatnonzero(surprise > SURPRISING_CHROMA):
         mine = sure & (owner == index)
         labels = cv2.connectedComponents(mine.reshape(shape).view(np.uint8))[1].ravel()
         taken |= mine & (labels == labels[cells[index]])

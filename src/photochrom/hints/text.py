@@ -11,7 +11,7 @@ from photochrom.hints.colors import Shade
 from photochrom.hints.notes import Note
 from photochrom.hints.objects import Share
 from photochrom.hints.points import HintPoints, spots_of
-from photochrom.hints.things import Things
+from photochrom.hints.things import Things, is_object
 from photochrom.model.engine import Scene
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import resize
@@ -21,17 +21,20 @@ _SMALL_STRENGTH = 0.6
 _SAME_HUE = np.cos(np.radians(24))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Claim:
     """One thing that a phrase colours."""
 
-    phrase: str
+    phrase: Phrase
     share: Share
     points: HintPoints
 
+    def is_tiny(self, scene: Scene) -> bool:
+        return bool(self.share.mean() * scene.rows * scene.columns <= 1)
+
     def pinned(self, chroma: Floats, scene: Scene) -> Floats:
         """A thing under a cell in size, such as an iris, is finer than the decoder can draw."""
-        if self.share.mean() * scene.rows * scene.columns > 1:
+        if not len(self.points) or not self.is_tiny(scene):
             return chroma
         return np.where(
             self.share[..., None] > 0, _SMALL_STRENGTH * self.points.chroma.mean(0), chroma
@@ -39,36 +42,48 @@ class Claim:
 
 
 def from_phrases(
-    phrases: Sequence[Phrase], things: Things, within: Share | None
-) -> tuple[list[Claim], list[Note]]:
-    """Things are sought `within` a region if there is one, and a bare colour fills it."""
-    notes, wanted = [], []
+    phrases: Sequence[Phrase], things: Things, within: Share | None, objects: bool
+) -> tuple[list[Claim], list[Phrase], list[Note]]:
+    """Things are sought `within` a region if there is one, and a bare colour fills it.
+
+    With `objects`, words need no colour. Those that name no object come back as the setting.
+    """
+    notes, sought, setting = [], [], []
     for phrase in phrases:
         said = phrase.text
-        if phrase.shade is None:
-            notes.append(Note("no-color", f'"{said}" names no colour, so it paints nothing', said))
+        if phrase.shade is None and not objects:
+            message = f'"{said}" names no colour, so it paints nothing; --objects reads such words'
+            notes.append(Note("no-color", message, said))
+        elif phrase.shade is None and not is_object(phrase):
+            setting.append(phrase)
         elif not phrase.words and within is None:
             notes.append(Note("no-object", f'"{said}" names nothing to colour', said))
-        elif shares := things.named(phrase, within):
-            wanted += [(phrase, phrase.shade, share) for share in shares]
         else:
-            notes.append(Note("not-found", f'"{said}": no {phrase.thing} was found', said))
+            sought.append(phrase)
+    wanted = []
+    for phrase, shares in zip(sought, things.each_named(sought, within), strict=True):
+        wanted += [(phrase, share) for share in shares]
+        if not shares:
+            message = f'"{phrase.text}": no {phrase.thing} was found'
+            notes.append(Note("not-found", message, phrase.text))
 
     # A small thing lies on top of a large one, the tie on the suit; of equals, the last named.
     scene, claims = things.scene, []
     taken = np.zeros_like(scene.lightness)
     wanted.reverse()
-    for phrase, shade, whole in sorted(wanted, key=lambda entry: float(entry[2].sum())):
-        share = whole * (1 - taken)
-        if share.sum() > 0.25 * whole.sum():
+    for phrase, whole in sorted(wanted, key=lambda entry: float(entry[1].sum())):
+        share, shade = whole * (1 - taken), phrase.shade
+        if shade is None:
+            claims.append(Claim(phrase, whole, HintPoints()))
+        elif share.sum() > 0.25 * whole.sum():
             taken = np.maximum(taken, whole)
-            claims.append(Claim(phrase.text, share, _cover(scene, share, shade)))
-            notes += _caveats(scene, phrase, shade, claims[-1])
-        elif not any(claim.phrase == phrase.text for claim in claims):
+            claims.append(Claim(phrase, share, _cover(scene, share, shade)))
+            notes += _caveats(scene, shade, claims[-1], objects)
+        elif not any(claim.phrase.text == phrase.text for claim in claims):
             x, y = _cover(scene, whole, shade).xy.mean(0).tolist()
             message = f'"{phrase.text}" names a thing that other words colour'
             notes.append(Note("conflict", message, phrase.text, x, y))
-    return claims, list({note.message: note for note in notes}.values())
+    return claims, setting, list({note.message: note for note in notes}.values())
 
 
 def _cover(scene: Scene, share: Share, shade: Shade) -> HintPoints:
@@ -98,11 +113,14 @@ def _natural(scene: Scene, points: HintPoints, shade: Shade) -> HintPoints:
     )
 
 
-def _caveats(scene: Scene, phrase: Phrase, shade: Shade, claim: Claim) -> list[Note]:
+def _caveats(scene: Scene, shade: Shade, claim: Claim, objects: bool) -> list[Note]:
+    phrase = claim.phrase
     x, y = claim.points.xy.mean(0).tolist()
     lightness = float(np.median(claim.points.read(scene, scene.lightness)))
     problems = [
-        f"words give a thing one colour; add {other.name} with a stroke" for other in phrase.ignored
+        f"words give a thing one colour; add {other.name} with a stroke"
+        for other in phrase.ignored
+        if not objects
     ]
     if not shade.is_reachable(lightness):
         tone = "light" if lightness > shade.lightness else "dark"

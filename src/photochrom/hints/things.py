@@ -1,6 +1,6 @@
 """Which things in a photo a phrase means, by their name, owner, number and place."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from photochrom.hints.backgrounds import background, is_background
-from photochrom.hints.captions import Phrase
+from photochrom.hints.captions import PEOPLE, Phrase
 from photochrom.hints.finding import Found, area, find, shared
 from photochrom.hints.objects import Share, iris_in, object_in
+from photochrom.model.classes import CLASSES
 from photochrom.model.engine import Scene
 
 MOST_INSTANCES = 8
@@ -20,7 +21,15 @@ _EYES = ("eye", "eyes", "iris", "irises")
 # The detector scores these low, because "person" fits the same box better.
 _GARMENTS = """clothes suit coat jacket uniform dress gown robe shirt blouse sweater skirt trousers
     pants suits coats jackets uniforms dresses shirts""".split()
+_PATTERNS = "stripes dots spots checks squares pattern".split()
+_OBJECTS = {*PEOPLE, *_GARMENTS, *(name.split()[-1] for name in CLASSES)}
 T = TypeVar("T")
+
+
+def is_object(phrase: Phrase) -> bool:
+    """Whether colourless words name an object, as "an old truck" does and "dusk" does not."""
+    last = phrase.thing.rpartition(" ")[2]
+    return not _OBJECTS.isdisjoint((last, last.removesuffix("s"), last.removesuffix("es")))
 
 
 class Things:
@@ -36,7 +45,24 @@ class Things:
         cut = (share if within is None else share * within for share in shares)
         return [share for share in cut if share.max() > (0.5 if phrase.words else 0)]
 
+    def each_named(self, phrases: Sequence[Phrase], within: Share | None) -> list[list[Share]]:
+        """As `named`, but "a red car and a blue car" are two cars, the larger one first."""
+        shares = [self.named(phrase, within) for phrase in phrases]
+        groups: dict[str, list[int]] = {}
+        for index, phrase in enumerate(phrases):
+            if phrase.words and not (phrase.place or phrase.owner or phrase.is_plural):
+                groups.setdefault(phrase.thing, []).append(index)
+        for indices in (group for group in groups.values() if len(group) > 1):
+            several = self.named(replace(phrases[indices[0]], number=len(indices)), within)
+            if len(several) > 1:
+                several.sort(key=lambda share: -float(share.sum()))
+                for turn, index in enumerate(indices):
+                    shares[index] = several[turn : turn + 1]
+        return shares
+
     def _wholes(self, phrase: Phrase, within: Share | None) -> list[Share]:
+        if phrase.owner and phrase.words[-1] in _PATTERNS:
+            return self._wholes(phrase.owner, within)
         scene, name = self.scene, phrase.thing
         if is_background(name):
             share = self._once(name, background, scene, name)

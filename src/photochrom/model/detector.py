@@ -8,7 +8,7 @@ from tokenizers.models import BPE
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from photochrom.model.frozen import Block, Layout, State, gray_patches, linear, pair
+from photochrom.model.frozen import Block, Layout, gray_patches, linear, pair, plain_norm
 from photochrom.model.pretrained import OWL_VIT
 
 SIDE = 768
@@ -45,13 +45,6 @@ class Proposals:
         return (self.embeddings @ names.T + self.shift) * self.scale
 
 
-def _norm(state: State, name: str) -> nn.LayerNorm:
-    weight, bias = pair(state, name)
-    norm = nn.LayerNorm(len(weight))
-    norm.load_state_dict({"weight": weight, "bias": bias})
-    return norm
-
-
 class Detector(nn.Module):
     def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__()
@@ -67,15 +60,17 @@ class Detector(nn.Module):
         self.embed = gray_patches(patches, torch.zeros(len(patches)), _MEAN, _DEVIATION)
         self.summary = nn.Parameter(state[f"{eyes}embeddings.class_embedding"][None, None])
         self.positions = nn.Parameter(state[f"{eyes}embeddings.position_embedding.weight"])
-        self.before, self.after = (_norm(state, f"{eyes}{n}_layernorm") for n in ("pre", "post"))
-        self.vision, self.merge = blocks(eyes), _norm(state, "layer_norm")
+        self.before, self.after = (
+            plain_norm(state, f"{eyes}{n}_layernorm") for n in ("pre", "post")
+        )
+        self.vision, self.merge = blocks(eyes), plain_norm(state, "layer_norm")
         self.box = nn.ModuleList(linear(*pair(state, f"box_head.dense{n}")) for n in range(3))
         heads = (f"class_head.{name}" for name in ("dense0", "logit_shift", "logit_scale"))
         self.classify = linear(*pair(state, *heads))
 
         self.tokens = nn.Parameter(state[f"{words}embeddings.token_embedding.weight"])
         self.order = nn.Parameter(state[f"{words}embeddings.position_embedding.weight"])
-        self.text, self.last = blocks(words), _norm(state, f"{words}final_layer_norm")
+        self.text, self.last = blocks(words), plain_norm(state, f"{words}final_layer_norm")
         self.project = nn.Parameter(state["owlvit.text_projection.weight"])
         self.dtype = dtype
         self._embedded: dict[tuple[str, ...], Tensor] = {}

@@ -29,6 +29,13 @@ def pair(state: State, *names: str) -> tuple[Tensor, Tensor]:
     return weight, bias
 
 
+def plain_norm(state: State, name: str, epsilon: float = 1e-5) -> nn.LayerNorm:
+    weight, bias = pair(state, name)
+    norm = nn.LayerNorm(len(weight), epsilon)
+    norm.load_state_dict({"weight": weight, "bias": bias})
+    return norm
+
+
 def gray_patches(
     weight: Tensor, bias: Tensor, mean: tuple[float, ...], deviation: tuple[float, ...]
 ) -> nn.Linear:

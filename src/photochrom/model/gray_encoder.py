@@ -1,6 +1,6 @@
 """The trained half of the gray encoder: continuous gray features for cells and for pixels."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +8,17 @@ from torch.nn import functional as F
 
 from photochrom.model.backbone import FEATURES
 from photochrom.model.config import Config
-from photochrom.model.points import centres, isotropic, squared_distances
+from photochrom.model.layers import (
+    Layers,
+    Residual,
+    enlarged,
+    maps_of,
+    mlp,
+    nearness,
+    rows_of,
+    silence,
+)
+from photochrom.model.points import centres, grid_distances, squared_distances
 
 SUBCELLS = 4
 """Pixels along the side of a cell in the maps below, and in the decoder's output."""
@@ -17,99 +27,88 @@ AFFINITY = 24
 
 @dataclass(frozen=True)
 class Gray:
-    """All that the network knows of a gray photo of R x C cells. It is computed once."""
+    """All that the network knows of a gray photo of N = R x C cells. It is computed once."""
 
     cells: Tensor
-    """(B, width, R, C), for the transformer."""
+    """(B, N, width), for the transformer."""
     pixels: Tensor
     """(B, channels, 4R, 4C), for the decoder."""
+    traits: Tensor
+    """(B, 2 channels, 4R, 4C), for spreading hints."""
     affinity: Tensor
     """(B, AFFINITY, 4R, 4C): pixels that are close in this space share their colour."""
     lightness: Tensor
     """(B, 1, 8R, 8C) in 0..1."""
+    apartness: Tensor
+    """(B, N, N): near 0 for two cells of one object, and 4 or more for strangers."""
+    nearness: Tensor
+    """(B, heads, N, N): the bias of attention."""
 
     @property
     def grid(self) -> tuple[int, int]:
-        return self.cells.shape[2], self.cells.shape[3]
-
-    def cell_affinity(self) -> Tensor:
-        """(B, R * C, AFFINITY)."""
-        return F.avg_pool2d(self.affinity, SUBCELLS).flatten(2).mT
-
-    def apartness(self) -> Tensor:
-        """(B, N, N): near 0 for two cells of one object, and 4 or more for strangers."""
-        affinity = self.cell_affinity().detach()
-        place = isotropic(centres(*self.grid, affinity.device), *self.grid)
-        cells = torch.cat([affinity, 1.2 * place.expand(len(affinity), -1, -1)], -1)
-        with torch.autocast(cells.device.type, enabled=False):
-            return squared_distances(cells, cells)
+        return self.pixels.shape[2] // SUBCELLS, self.pixels.shape[3] // SUBCELLS
 
     def kinship(self) -> Tensor:
         """(B, N, N): for each cell, shares of the cells on its own object."""
-        return (-0.8 * self.apartness()).softmax(-1)
+        return (-0.8 * self.apartness).softmax(-1)
 
-    def repeat(self, count: int) -> "Gray":
-        """One photo's features for a batch of its variants."""
-        return Gray(*(getattr(self, f.name).expand(count, -1, -1, -1) for f in fields(self)))
-
-
-def conv(inputs: int, outputs: int) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, 3, padding=1)
-
-
-class _Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.conv = conv(channels, channels)
-
-    def forward(self, x: Tensor) -> Tensor:
-        out: Tensor = x + self.conv(F.relu(x))
-        return out
+    def first(self, count: int) -> "Gray":
+        return Gray(*(part[:count] for part in vars(self).values()))
 
 
 class GrayEncoder(nn.Module):
-    """A small U-Net on the lightness, with the backbone's features at its narrowest point."""
+    """A small U-Net on the lightness, with a transformer on the backbone's features inside."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()
         fine, middle, coarse = (config.channels * factor for factor in (1, 2, 4))
-        self.down_fine = nn.Sequential(nn.Conv2d(2, fine, 4, 2, 1), _Residual(fine))
-        self.down_middle = nn.Sequential(nn.Conv2d(fine, middle, 2, 2), _Residual(middle))
+        self.heads = config.heads
+        self.down_fine = nn.Sequential(nn.Conv2d(2, fine, 4, 2, 1), Residual(fine))
+        self.down_middle = nn.Sequential(nn.Conv2d(fine, middle, 2, 2), Residual(middle))
         self.down_coarse = nn.Sequential(nn.ReLU(), nn.Conv2d(middle, coarse, 2, 2))
         self.to_cells = nn.Linear(FEATURES, config.width)
         self.texture_to_cells = nn.Linear(coarse + 2, config.width)
+        self.context = Layers(config.gray_layers, config)
         self.to_meaning = nn.Linear(FEATURES, 2 * coarse)
-        self.up_coarse = nn.Sequential(
-            nn.Linear(3 * coarse, 4 * coarse), nn.GELU(), nn.Linear(4 * coarse, 4 * middle)
-        )
-        self.up_middle = nn.Sequential(_Residual(middle), _Residual(middle))
+        self.cells_to_meaning = mlp(config.width, 2 * coarse, 2 * coarse)
+        self.up_coarse = mlp(3 * coarse, 4 * coarse, 4 * middle)
+        self.up_middle = nn.Sequential(Residual(middle), Residual(middle))
         self.narrow = nn.Conv2d(middle, fine, 1)
-        self.up_fine = nn.Sequential(_Residual(fine), _Residual(fine))
+        self.up_fine = nn.Sequential(Residual(fine), Residual(fine))
         self.cell_affinity = nn.Linear(2 * coarse, AFFINITY)
         self.pixel_affinity = nn.Conv2d(fine, AFFINITY, 1)
+        self.cell_traits = nn.Linear(2 * coarse, middle)
+        self.pixel_traits = nn.Conv2d(fine, middle, 1)
+        silence(self.cells_to_meaning[-1])
 
     def forward(self, features: Tensor, lightness: Tensor) -> Gray:
         """`features` (B, R, C, FEATURES) and `lightness` (B, 1, 8R, 8C) in 0..1."""
         batch, rows, columns, _ = features.shape
+        features, grid = features.flatten(1, 2), (rows, columns)
         local = F.avg_pool2d(lightness, 5, 1, 2, count_include_pad=False)
         tones = torch.cat([4 * lightness - 2, 12 * (lightness - local)], 1)
         fine = self.down_fine(tones.contiguous(memory_format=torch.channels_last))
         middle = self.down_middle(fine)
-        texture = self.down_coarse(middle).movedim(1, -1)
+        texture = rows_of(self.down_coarse(middle))
 
-        place = centres(rows, columns, features.device).view(1, rows, columns, 2)
-        placed = torch.cat([texture, place.expand(batch, -1, -1, -1).to(texture.dtype)], -1)
-        cells = self.to_cells(features) + self.texture_to_cells(placed)
+        place = centres(*grid, features.device).expand(batch, -1, -1).to(texture.dtype)
+        cells = self.to_cells(features) + self.texture_to_cells(torch.cat([texture, place], -1))
+        bias = nearness(self.heads, *grid, cells).expand(batch, -1, -1, -1)
+        cells = self.context(cells, bias)
 
-        meaning = self.to_meaning(features)
-        quarters = self.up_coarse(torch.cat([meaning, texture], -1)).movedim(-1, 1)
+        meaning = self.to_meaning(features) + self.cells_to_meaning(cells)
+        quarters = maps_of(self.up_coarse(torch.cat([meaning, texture], -1)), grid)
         middle = self.up_middle(middle + F.pixel_shuffle(quarters, 2))
-        pixels = self.up_fine(fine + _enlarge(self.narrow(middle), 2))
-        affinity = _enlarge(self.cell_affinity(meaning).movedim(-1, 1), SUBCELLS)
-        affinity = (affinity + self.pixel_affinity(pixels)).float() * 0.3
-        return Gray(cells.movedim(-1, 1), pixels, affinity, lightness)
-
-
-def _enlarge(image: Tensor, factor: int) -> Tensor:
-    out: Tensor = F.interpolate(image, scale_factor=factor, mode="bilinear")
-    return out
+        pixels = self.up_fine(fine + enlarged(self.narrow(middle), 2))
+        affinity, traits = (
+            enlarged(maps_of(of_cell(meaning), grid), SUBCELLS) + of_pixel(pixels)
+            for of_cell, of_pixel in (
+                (self.cell_affinity, self.pixel_affinity),
+                (self.cell_traits, self.pixel_traits),
+            )
+        )
+        affinity = affinity.float() * 0.3
+        with torch.autocast(cells.device.type, enabled=False):
+            pooled = rows_of(F.avg_pool2d(affinity.detach(), SUBCELLS))
+            apart = squared_distances(pooled, pooled) + 1.44 * grid_distances(*grid, cells.device)
+        return Gray(cells, pixels, traits, affinity, lightness, apart, bias)

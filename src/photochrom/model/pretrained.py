@@ -108,7 +108,25 @@ OWL_VIT = Pretrained(
         "merges.txt": "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
     },
 )
-RESNET = Pretrained(
+MINILM = Pretrained(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    91,
+    {
+        "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    },
+)
+RESNET_18 = Pretrained(
+    "microsoft/resnet-18",
+    "65a5785d9156231087c481e0c7dd33a5ff6f7e3e",
+    47,
+    {
+        "model.safetensors": "1cf00ee468998c23d084361b02cffadabacb5074105564c596b8079f77ecb126",
+        "config.json": "11a01bcc873444bb433140e5f30f3687356641ed923266d738eef1c3438f6d22",
+    },
+)
+RESNET_50 = Pretrained(
     "microsoft/resnet-50",
     "34c2154c194f829b11125337b98c8f5f9965ff19",
     102,

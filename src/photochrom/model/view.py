@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from photochrom.model.backbone import PATCH
@@ -12,10 +13,15 @@ from photochrom.photo.resample import resize
 FINE = 8
 """Pixels along the side of a cell for the convolutional layers."""
 _MOST_GAIN = 3.0
+_LONG = 1.8
 
 
 def grid_for(width: int, height: int, cells: int) -> tuple[int, int]:
-    """Columns and rows of about `cells` square cells that cover a photo."""
+    """Columns and rows of about `cells` square cells that cover a photo.
+
+    A long frame gets up to twice as many, so that its short side keeps enough.
+    """
+    cells = round(cells * min(max(width / height / _LONG, height / width / _LONG, 1), 2))
     columns = min(max(round(math.sqrt(cells * width / height)), 2), cells // 2)
     return columns, min(max(round(columns * height / width), 2), cells // 2)
 
@@ -51,7 +57,16 @@ class View:
 
     @classmethod
     def of(cls, lightness: Floats, columns: int, rows: int) -> "View":
-        coarse = resize(lightness, columns * PATCH, rows * PATCH)
+        coarse = _fitted(lightness, columns * PATCH, rows * PATCH)
         levels = Levels.of(coarse)
-        fine = resize(lightness, columns * FINE, rows * FINE)
+        fine = _fitted(lightness, columns * FINE, rows * FINE)
         return cls(levels(coarse), levels(fine), levels)
+
+
+def _fitted(lightness: Floats, width: int, height: int) -> Floats:
+    """Enlarged bilinearly, a small scan would look out of focus, and get other colours."""
+    if width * height <= lightness.size:
+        return resize(lightness, width, height)
+    return np.asarray(
+        cv2.resize(lightness, (width, height), interpolation=cv2.INTER_LANCZOS4), np.float32
+    )

@@ -16,7 +16,7 @@ from torch import Tensor
 from photochrom.errors import PhotoError
 from photochrom.model.backbone import Backbone
 from photochrom.photo.atomic import replacing
-from photochrom.photo.color import to_unit
+from photochrom.photo.color import Floats, to_unit
 from photochrom.photo.reading import read_photo
 from photochrom.training.examples import make_example, random_crop
 
@@ -24,6 +24,22 @@ SHARD = 128
 """Photos in a file. A killed run loses at most one."""
 # A value is stored as a byte: itself times this, rounded.
 SCALES = {"features": 14.0, "lightness": 127.5, "chroma": 127.0, "superpixels": 127.0}
+
+Row = tuple[Path, int]
+
+
+def read_source(photo: Path) -> Floats:
+    return to_unit(read_photo(photo).within(500_000).rgb())
+
+
+def as_bytes(name: str, values: Tensor) -> Tensor:
+    return (values.float() * SCALES[name]).round().clamp(-127, 127).to(torch.int8).contiguous()
+
+
+def origins_of(shard: Path) -> list[tuple[str, list[int], int]]:
+    """For each example its photo, its box in that, and -1 if it is mirrored."""
+    with safe_open(shard, "pt") as file:
+        return list(json.loads(file.metadata()["origins"]))
 
 
 def shard_path(folder: Path, photos: Sequence[Path], view: int) -> Path:
@@ -41,7 +57,7 @@ def write_shard(path: Path, photos: Sequence[Path], backbone: Backbone) -> None:
     coarse, origins = [], []
     for photo in photos:
         try:
-            rgb = to_unit(read_photo(photo).within(500_000).rgb())
+            rgb = read_source(photo)
         except PhotoError:
             continue
         if min(rgb.shape[:2]) < 64:
@@ -60,9 +76,7 @@ def write_shard(path: Path, photos: Sequence[Path], backbone: Backbone) -> None:
         batch = torch.stack(coarse[start : start + 4]).to(backbone.summary.device)
         columns["features"].append(backbone(batch).cpu())
     tensors = {
-        name: torch.cat(
-            [(row.float() * SCALES[name]).round().clamp(-127, 127).to(torch.int8) for row in rows]
-        ).contiguous()
+        name: torch.cat([as_bytes(name, row) for row in rows]).contiguous()
         for name, rows in columns.items()
         if rows
     }
@@ -74,11 +88,7 @@ class Cache:
     """The examples in a list of shards, read on demand."""
 
     def __init__(self, shards: Sequence[Path]) -> None:
-        self._rows: list[tuple[Path, int]] = []
-        for shard in shards:
-            with safe_open(shard, "pt") as file:
-                count = len(json.loads(file.metadata()["origins"]))
-            self._rows += [(shard, row) for row in range(count)]
+        self._rows = [(shard, row) for shard in shards for row in range(len(origins_of(shard)))]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -94,9 +104,13 @@ class Cache:
     def batch(self, indices: Sequence[int]) -> dict[str, Tensor]:
         """Bytes, stacked: features (B, 16, 16, F), lightness (B, 1, 128, 128) in -1..1,
         chroma (B, 2, 128, 128) and superpixels (B, 2, 64, 64). Divide by SCALES."""
-        columns: dict[str, list[Tensor]] = {name: [] for name in SCALES}
-        for shard, row in (self._rows[index] for index in indices):
-            with safe_open(shard, "pt") as file:
+        return self.read([self._rows[index] for index in indices], SCALES)
+
+    @staticmethod
+    def read(rows: Iterable[Row], names: Iterable[str]) -> dict[str, Tensor]:
+        columns: dict[str, list[Tensor]] = {name: [] for name in names}
+        for path, row in rows:
+            with safe_open(path, "pt") as file:
                 for name, column in columns.items():
                     column.append(file.get_slice(name)[row])
         return {name: torch.stack(column) for name, column in columns.items()}

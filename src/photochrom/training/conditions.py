@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from photochrom.model.points import Points, centres
 
-_MOST_HINTS = 160
+_MOST_HINTS = 200
 
 
 def _chance(count: int, share: float) -> Tensor:
@@ -37,7 +37,7 @@ def make_hints(
     alike = (-(colors - seed_color).square().sum(-1) / (2e-3 + 0.1 * vivid.gather(1, seed))).exp()
     near = (-(place - place[seed]).square().sum(-1) / (0.01 + 0.5 * torch.rand(batch, 1))).exp()
 
-    exact, one_object = _chance(batch, 0.75), _chance(batch, 0.6)
+    exact, one_object = _chance(batch, 0.7), _chance(batch, 0.6)
     odds = torch.where(one_object[:, None], (alike * near) ** 2 + 1e-9, vivid)
     index = torch.multinomial(torch.where(exact[:, None], 1.0, odds), most, replacement=True)
     index[:, :1] = torch.where(exact[:, None], index[:, :1], seed)

@@ -3,15 +3,13 @@
 import numpy as np
 from skimage.segmentation import slic
 
-from photochrom.model.backbone import PATCH
+from photochrom.model.backbone import GRID, PATCH
 from photochrom.model.view import FINE, View
 from photochrom.photo.color import Floats, split
 from photochrom.photo.resample import resize
 from photochrom.photo.toning import untoned
 from photochrom.training.ageing import age
 
-GRID = 16
-"""Cells along the side of an example."""
 _AGED_SHARE = 0.35
 _LEAST_COLOR = 0.018
 

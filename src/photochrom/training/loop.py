@@ -13,14 +13,15 @@ from tqdm import tqdm
 
 from photochrom.errors import ModelError
 from photochrom.model.hardware import fast_dtype
-from photochrom.model.network import Network
 from photochrom.photo.atomic import replacing
 from photochrom.training.cache import Cache
-from photochrom.training.objective import Objective, total
+from photochrom.training.objective import Objective
 from photochrom.training.optimizer import Optimizer
 
 WEIGHTS_NAME = "weights.safetensors"
 CHECKPOINT_NAME = "checkpoint.safetensors"
+_RUN = 8
+"""Neighbours on disk that are read together. One by one, reading ahead wastes most of the disk."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ class Schedule:
 
 
 def fit(
-    network: Network, cache: Cache, run: Path, schedule: Schedule, accelerator: Accelerator
+    objective: Objective, cache: Cache, run: Path, schedule: Schedule, accelerator: Accelerator
 ) -> None:
-    """Train `network`, or go on from the checkpoint in `run`, and write the weights there."""
-    objective = Objective(network).to(accelerator.device)
+    """Train, or go on from the checkpoint in `run`, and write the weights there."""
+    network = objective.to(accelerator.device).network
     optimizer = Optimizer(objective, schedule.rate)
     start = _restore(run / CHECKPOINT_NAME, objective, optimizer)
     model = accelerator.prepare_model(objective)
@@ -53,12 +54,12 @@ def fit(
         # A resumed run draws what an unbroken one would, and all processes get equal work.
         torch.manual_seed(hash((schedule.seed, step)))
         terms = model(batch, dtype)
-        accelerator.backward(total(terms))
+        accelerator.backward(objective.total(terms))
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0).isfinite():
             raise ModelError("training diverged; run it again with a lower --rate")
         optimizer.step(step, schedule.steps)
 
-        for name in ("tokens", "reconstruction", "edges", "dullness", "discriminator"):
+        for name in objective.shown:
             value = terms[name].item()
             running[name] = 0.99 * running.get(name, value) + 0.01 * value
         progress.set_postfix({name: f"{v:.4g}" for name, v in running.items()}, refresh=False)
@@ -83,8 +84,9 @@ def _batches(examples: int, schedule: Schedule, start: int) -> Iterator[list[int
         for count in range(step * schedule.batch, (step + 1) * schedule.batch):
             epoch, place = divmod(count, examples)
             if epoch not in orders:
-                order = np.random.default_rng((schedule.seed, epoch)).permutation(examples)
-                orders = {epoch: order.tolist()}
+                random = np.random.default_rng((schedule.seed, epoch))
+                turn = random.permutation(examples // _RUN + 1)[np.arange(examples) // _RUN]
+                orders = {epoch: np.lexsort((random.random(examples), turn)).tolist()}
             indices.append(orders[epoch][place])
         yield indices
 
@@ -110,7 +112,7 @@ def _restore(path: Path, objective: Objective, optimizer: Optimizer) -> int:
         objective.load_state_dict(model)
     except RuntimeError as error:
         raise ModelError(
-            f"{path} is of a network of another size; choose another folder"
+            f"{path} is of another size of network or kind of training; choose another folder"
         ) from error
     optimizer.restore(state)
     return int(tensors["step"])

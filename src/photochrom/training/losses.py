@@ -1,14 +1,19 @@
 """Losses on chroma (B, 2, H, W). Each gives one value an example."""
 
 import itertools
-import math
+from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.func import functional_call
 from torch.nn import functional as F
 
+from photochrom.model.pretrained import RESNET_18
+from photochrom.model.resnet import ResNet
 from photochrom.photo.color import join, lightness_to_gray
+
+_BINS = 32
 
 
 def _length(chroma: Tensor) -> Tensor:
@@ -42,10 +47,18 @@ _TO_RGB = torch.from_numpy(
 )
 
 
+def _tint(chroma: Tensor) -> Tensor:
+    return torch.unflatten(_TO_RGB.to(chroma.device) @ chroma.flatten(2), 2, chroma.shape[2:])
+
+
+def _rgb(lightness: Tensor, chroma: Tensor) -> Tensor:
+    """Nearly sRGB (B, 3, H, W), and differentiable."""
+    return (lightness + _tint(chroma)).clamp(0, 1)
+
+
 def noise(result: Tensor, truth: Tensor) -> Tensor:
     """The log of the squared error in sRGB, which minds a small object that is badly wrong."""
-    error = _TO_RGB.to(result.device) @ (result - truth).flatten(2)
-    return (error.square().mean((1, 2)) + 1e-4).log()
+    return (_tint(result - truth).square().mean((1, 2, 3)) + 1e-4).log()
 
 
 def _blur_matrix(size: int, sigma: float, like: Tensor) -> Tensor:
@@ -76,64 +89,60 @@ def blotches(result: Tensor, truth: Tensor) -> Tensor:
     return total
 
 
-def histogram(result: Tensor, truth: Tensor) -> Tensor:
-    """Sliced Wasserstein distance between the two sets of colours, wherever they lie.
+def histogram(result: Tensor, truth: Tensor, lightness: Tensor) -> Tensor:
+    """MMC's colourfulness loss: KL divergence between histograms of red, of green and of blue.
 
-    Each set is centred, so that a tint earns nothing, and the result's narrowest direction
-    counts most, since a photo whose colours lie on one line looks toned.
+    Each pixel is shared between its two nearest bins, which makes the counts differentiable.
     """
-    first, second = (x.flatten(2) - x.mean((2, 3))[..., None] for x in (result, truth))
-    (aa, ab), (_, bb) = (first @ first.mT).detach().permute(1, 2, 0)
-    turns = torch.arange(4, device=truth.device) * (math.pi / 4)
-    angle = 0.5 * torch.atan2(2 * ab, aa - bb)[:, None] + turns
-    axes = torch.stack([angle.cos(), angle.sin()], -1)
-    gaps = (axes @ first).sort().values - (axes @ second).sort().values
-    distance: Tensor = (gaps.square().mean(-1) + 1e-6).sqrt() @ truth.new_tensor((2, 1, 3, 1.0)) / 7
-    return distance
+
+    def shares(chroma: Tensor) -> Tensor:
+        level = _rgb(lightness, chroma).flatten(2) * (_BINS - 1)
+        below = level.detach().floor().clamp(max=_BINS - 2)
+        counts = level.new_ones(*level.shape[:2], _BINS)
+        counts = counts.scatter_add(2, below.long(), 1 + below - level)
+        counts = counts.scatter_add(2, below.long() + 1, level - below)
+        return counts / counts.sum(2, keepdim=True)
+
+    return F.kl_div(shares(result).log(), shares(truth), reduction="none").sum((1, 2))
 
 
-def dullness(result: Tensor, truth: Tensor, lightness: Tensor) -> Tensor:
-    """How far the spread of colours falls short of the truth's, along both principal axes.
+def perceptual(result: Tensor, truth: Tensor, lightness: Tensor, dtype: torch.dtype) -> Tensor:
+    """Distance between ResNet-18's features, relative to their size."""
+    network = _perceiver(result.device, dtype)
+    ours, true = (network(_rgb(lightness, chroma))[1:] for chroma in (result, truth))
+    gaps = [
+        (first - second).float().square().mean((1, 2, 3)) / second.float().square().mean()
+        for first, second in zip(ours, true, strict=True)
+    ]
+    return torch.stack(gaps).sum(0)
 
-    Doubt drags a two-sided loss towards gray, so an excess is left to the other losses. Chroma
-    hidden in black or white, where it cannot show, earns nothing.
-    """
-    room = 0.03 + 2 * torch.minimum(lightness, 1.5 * (1 - lightness))
 
-    def spreads(chroma: Tensor) -> Tensor:
-        shown = (chroma * (room / _length(chroma)).clamp(max=1)).flatten(2)
-        a, b = (shown - shown.mean(2, keepdim=True)).unbind(1)
-        total, gap = (a * a + b * b).mean(1), (a * a - b * b).mean(1)
-        skew = (gap**2 + (2 * a * b).mean(1) ** 2 + 1e-12).sqrt()
-        return (torch.stack([total + skew, total - skew], 1).clamp(min=0) / 2 + 1e-5).sqrt()
-
-    return F.relu(spreads(truth) - spreads(result)).sum(1)
+@cache
+def _perceiver(device: torch.device, dtype: torch.dtype) -> ResNet:
+    return ResNet(RESNET_18, stages=3).to(device, dtype)
 
 
 class PatchGAN(nn.Module):
-    """Judges patches of lightness and chroma. Its features also give the perceptual loss."""
+    """Judges patches of lightness and chroma."""
 
     def __init__(self) -> None:
         super().__init__()
         sizes = ((3, 24), (24, 48), (48, 64))
-        self.stages = nn.ModuleList(
-            nn.Conv2d(inputs, outputs, 4, 2, 1) for inputs, outputs in sizes
-        )
-        self.verdict = nn.Conv2d(64, 1, 3)
+        stages = ((nn.Conv2d(*size, 4, 2, 1), nn.LeakyReLU(0.2)) for size in sizes)
+        self.layers = nn.Sequential(*itertools.chain(*stages), nn.Conv2d(64, 1, 3))
 
-    def forward(self, lightness: Tensor, chroma: Tensor) -> tuple[Tensor, list[Tensor]]:
-        x = torch.cat([2 * lightness - 1, 5 * chroma], 1)
-        x, features = x.contiguous(memory_format=torch.channels_last), []
-        for stage in self.stages:
-            x = F.leaky_relu(stage(x), 0.2)
-            features.append(x)
-        return self.verdict(x).float(), features
+    def forward(self, result: Tensor, truth: Tensor, lightness: Tensor) -> dict[str, Tensor]:
+        """Its own loss, and its opponent's."""
 
+        def picture(chroma: Tensor) -> Tensor:
+            both = torch.cat([2 * lightness - 1, 5 * chroma], 1)
+            return both.contiguous(memory_format=torch.channels_last)
 
-def perceptual(result: list[Tensor], truth: list[Tensor]) -> Tensor:
-    """Distance between the discriminator's features, relative to their size."""
-    gaps = [
-        (first - second.detach()).abs().mean((1, 2, 3)).float() / second.detach().abs().mean()
-        for first, second in zip(result, truth, strict=True)
-    ]
-    return torch.stack(gaps).mean(0)
+        real, fake = (self.layers(picture(x)).float() for x in (truth, result.detach()))
+        # Frozen for this pass, so that one backward pass can serve both opponents.
+        frozen = {name: value.detach() for name, value in self.layers.named_parameters()}
+        fooled = functional_call(self.layers, frozen, picture(result)).float()
+        return {
+            "discriminator": (F.softplus(-real) + F.softplus(fake)).mean((1, 2, 3)),
+            "adversarial": F.softplus(-fooled).mean((1, 2, 3)),
+        }

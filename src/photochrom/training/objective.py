@@ -1,108 +1,134 @@
 """One batch to its losses. The Chroma-VQGAN and the Hybrid-Transformer learn together."""
 
+import math
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call
 from torch.nn import functional as F
 
-from photochrom.model.hybrid_transformer import MASK
+from photochrom.model.hybrid_transformer import MASK, STRIDE, mean_code
+from photochrom.model.layers import rows_of
 from photochrom.model.network import Network
-from photochrom.model.points import Points
 from photochrom.training import losses
 from photochrom.training.cache import SCALES
 from photochrom.training.conditions import make_hints, make_known
 
-_WEIGHTS = {
-    "tokens": 1.0,
-    "codebook": 10.0,
-    "reconstruction": 12.0,
-    "noise": 1.5,
-    "coverage": 2.5,
-    "edges": 2.5,
-    "blotches": 5.0,
-    "histogram": 20.0,
-    "dullness": 30.0,
-    "perceptual": 0.3,
-    "adversarial": 0.03,
-    "discriminator": 1.0,
-}
-
-
-def total(terms: dict[str, Tensor]) -> Tensor:
-    return torch.stack([_WEIGHTS[name] * value for name, value in terms.items()]).sum()
+_TOLD_SHARE = 0.5
+"""Of a batch. The rest train only the prior and the spreading of hints, which cost less."""
+_JUDGED_SHARE = 0.1
+"""Of a batch, once untold and once told. The perceptual loss is the costliest."""
 
 
 class Objective(nn.Module):
-    """Holds all that trains, so that one wrapper can keep several processes in step."""
+    """Holds all that trains, so that one wrapper can keep several processes in step.
+
+    It takes a batch on the CPU and a precision, and gives each loss, unweighted.
+    """
+
+    weights: ClassVar[dict[str, float]]
+    shown: ClassVar[tuple[str, ...]]
+    """The losses that the progress bar shows."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
+
+    def total(self, terms: dict[str, Tensor]) -> Tensor:
+        return torch.stack([self.weights[name] * value for name, value in terms.items()]).sum()
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.codebook.codes.device
+
+    def inputs(self, features: Tensor, lightness: Tensor, dtype: torch.dtype) -> list[Tensor]:
+        """From the cache's bytes to what the gray encoder takes."""
+        return [
+            features.to(self.device, dtype) / SCALES["features"],
+            (lightness.to(self.device) / SCALES["lightness"] + 1) / 2,
+        ]
+
+    def running(self, dtype: torch.dtype) -> torch.autocast:
+        return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)
+
+
+def surprise(logits: Tensor, tokens: Tensor) -> Tensor:
+    """Cross-entropy (B, N)."""
+    return F.cross_entropy(logits.flatten(0, 1), tokens.flatten(), reduction="none").view_as(tokens)
+
+
+class FrameObjective(Objective):
+    """UniColor's stage, on whole frames."""
+
+    weights: ClassVar = {
+        "prior": 1.0,
+        "tokens": 0.3,
+        "codebook": 10.0,
+        "reconstruction": 8.0,
+        "spread": 0.8,
+        "noise": 1.0,
+        "coverage": 2.0,
+        "edges": 3.0,
+        "blotches": 3.0,
+        "perceptual": 1.5,
+        "adversarial": 0.03,
+        "discriminator": 1.0,
+    }
+    shown = "prior", "tokens", "spread", "noise", "edges", "perceptual"
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        network.train_only(objects=False)
         self.discriminator = losses.PatchGAN()
 
     def forward(self, batch: dict[str, Tensor], dtype: torch.dtype) -> dict[str, Tensor]:
-        """`batch` comes from `Cache.batch`, on the CPU. Returns each loss, unweighted."""
-        network = self.network
-        device = network.codebook.codes.device
+        network, device = self.network, self.device
         size, side = batch["features"].shape[:2]
-        kind = torch.rand(size)
-        hinted, revealing = kind < 0.62, (kind > 0.58) & (kind < 0.72)
-        chroma, superpixels = (batch[name] / SCALES[name] for name in ("chroma", "superpixels"))
-        hints, chroma, wanted = make_hints(chroma, superpixels, hinted)
-        hints = Points(*(part.to(device) for part in (hints.position, hints.chroma, hints.weight)))
-        chroma, known = chroma.to(device), make_known(size, side, revealing).to(device)
-        lightness = (batch["lightness"].to(device) / SCALES["lightness"] + 1) / 2
-        features = batch["features"].to(device, dtype) / SCALES["features"]
+        told, judged = (math.ceil(size * share) for share in (_TOLD_SHARE, _JUDGED_SHARE))
+        kind = torch.rand(size) * (torch.arange(size) < told)
+        true, superpixels = (batch[name] / SCALES[name] for name in ("chroma", "superpixels"))
+        hints, repainted, wanted = make_hints(true, superpixels, hinted=kind < 0.76)
+        known = make_known(told, side, (kind[:told] > 0.71) & (kind[:told] < 0.94)).to(device)
         # These examples decode their true tokens, which is the Chroma-VQGAN's own training.
-        rebuilt = ((kind < 0.02) | (kind > 0.96)).to(device)
-        boldness = torch.rand(size).to(device)
+        rebuilt = ((kind < 0.02) | (kind >= 0.94))[:told, None, None].to(device)
+        hints, true, repainted = hints.to(device), true.to(device), repainted.to(device)
+        features, lightness = self.inputs(batch["features"], batch["lightness"], dtype)
+        truth = torch.cat([true, repainted[:told]])
+        both = torch.cat([lightness, lightness[:told]])
 
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+        with self.running(dtype):
             gray = network.gray_encoder(features, lightness)
-            latents = network.color_encoder(chroma, lightness)
+            prior = network.prior(gray)
+            evidence = network.transformer.weigh(gray, prior, hints)
+            latents = network.color_encoder(truth, both)
             tokens, codebook = network.codebook(latents), network.codebook.codes
-            codes, fixed = codebook[tokens], codebook.detach()
-            prediction = network.transformer(gray, fixed, tokens.where(known, MASK), hints)
-            guess = network.transformer.best_guess(prediction, fixed, gray.kinship(), boldness)
-            straight_through = latents + (codes - latents).detach()
-            chosen = torch.where(rebuilt[:, None, None], straight_through, guess)
-            result = network.decoder(chosen, gray, hints).at(lightness)
-            half = [F.avg_pool2d(image, 2) for image in (lightness, result, chroma)]
-            judged = self._judge(*half)
+            codes, fixed, gray = codebook[tokens], codebook.detach(), gray.first(told)
+            shown = tokens[size:].where(known, MASK)
+            logits = network.transformer(
+                gray, prior.first(told), evidence.first(told), fixed, shown
+            )
+            straight_through = (latents + (codes - latents).detach())[size:]
+            chosen = torch.where(rebuilt, straight_through, mean_code(logits, fixed))
+            steered = network.decoder(chosen, gray, hints.first(told)).at(gray.lightness)
+            result = torch.cat([prior.field.at(lightness), steered])
+            some = [x[size - judged : size + judged] for x in (result, truth, both)]
+            contest = self.discriminator(*(F.avg_pool2d(x, 2) for x in some))
 
-        # The more colour an example reveals, the more it is scored on accuracy alone.
-        clues = hints.weight.sum(1) + 0.3 * known.sum(1)
-        freedom = ~rebuilt / (1 + clues)
-        quarter = [F.avg_pool2d(image, 2) for image in half[1:]]
-        mean_chroma = F.avg_pool2d(chroma, chroma.shape[-1] // side).flatten(2).mT
-        surprise = F.cross_entropy(
-            prediction.logits.flatten(0, 1), tokens.flatten(), reduction="none"
-        )
+        half, true_half = F.avg_pool2d(result, 2), F.avg_pool2d(truth, 2)
+        missed = (F.avg_pool2d(repainted, 2) - half[:size])[..., ::STRIDE, ::STRIDE]
+        mean_chroma = rows_of(F.avg_pool2d(truth, truth.shape[-1] // side))
         terms = {
+            "prior": surprise(prior.logits, tokens[:size]),
             # Known cells count a little, so that their odds settle on their own token.
-            "tokens": surprise * torch.where(known, 0.1, 1.0).flatten(),
+            "tokens": surprise(logits, tokens[size:]) * torch.where(known, 0.1, 1.0),
             "codebook": (codes - latents.detach()).square() + (latents - mean_chroma).square(),
-            "reconstruction": losses.reconstruction(result, chroma),
-            "noise": losses.noise(result, chroma) * (1 - freedom),
-            "coverage": losses.coverage(half[1], half[2], wanted.to(device)),
-            "edges": losses.edges(result, chroma),
-            "blotches": losses.blotches(*quarter) * freedom,
-            "histogram": losses.histogram(*quarter) * freedom * boldness,
-            "dullness": losses.dullness(quarter[0], quarter[1], F.avg_pool2d(lightness, 4))
-            * freedom
-            * boldness,
-            **judged,
+            "reconstruction": losses.reconstruction(half, true_half),
+            "spread": losses.noise(evidence.change, missed),
+            "noise": losses.noise(steered, truth[size:]),
+            "coverage": losses.coverage(half[size:], true_half[size:], wanted[:told].to(device)),
+            "edges": losses.edges(half, true_half),
+            "blotches": losses.blotches(*(F.avg_pool2d(x[:size], 2) for x in (half, true_half))),
+            "perceptual": losses.perceptual(some[0], some[1], some[2], dtype),
+            **contest,
         }
         return {name: value.mean() for name, value in terms.items()}
-
-    def _judge(self, lightness: Tensor, result: Tensor, truth: Tensor) -> dict[str, Tensor]:
-        real, real_features = self.discriminator(lightness, truth)
-        fake, _ = self.discriminator(lightness, result.detach())
-        # Frozen for this pass, so that one backward pass can serve both opponents.
-        frozen = {name: value.detach() for name, value in self.discriminator.named_parameters()}
-        fooled, features = functional_call(self.discriminator, frozen, (lightness, result))
-        return {
-            "discriminator": F.softplus(-real) + F.softplus(fake),
-            "adversarial": F.softplus(-fooled),
-            "perceptual": losses.perceptual(features, real_features),
-        }

@@ -11,24 +11,24 @@ class Optimizer:
     """Muon reaches a given loss in far fewer steps than AdamW alone, and steps are scarce."""
 
     def __init__(self, model: nn.Module, rate: float) -> None:
-        self._named = dict(model.named_parameters())
+        self._named = {n: value for n, value in model.named_parameters() if value.requires_grad}
         self._rate = rate
         hidden = {
             name: value
             for name, value in self._named.items()
             if value.ndim > 1 and min(len(value), value[0].numel()) >= 32
-            if "discriminator" not in name and "odds" not in name and "commit.2" not in name
+            if not any(part in name for part in ("discriminator", "odds", "classifier"))
         }
         # Muon takes only matrices, so it steps flat views of the convolutions' kernels.
         self._flat = [(value, _as_matrix(value.data)) for value in hidden.values()]
         rest = [value for name, value in self._named.items() if name not in hidden]
         slow = [v for n, v in self._named.items() if "codebook" in n or "discriminator" in n]
-        scalars = [v for n, v in self._named.items() if ".log_" in n or "nothing" in n]
-        special = {id(value) for value in slow + scalars}
+        fast = [v for n, v in self._named.items() if ".log_" in n or "classifier" in n]
+        special = {id(value) for value in slow + fast}
         groups = [
             {"params": [value for value in rest if id(value) not in special], "scale": 0.8},
             {"params": slow, "scale": 0.1},
-            {"params": scalars, "scale": 3.0},
+            {"params": fast, "scale": 3.0},
         ]
         self._parts: list[torch.optim.Optimizer] = [
             torch.optim.Muon(

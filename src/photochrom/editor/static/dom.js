@@ -21,6 +21,7 @@ const ICONS = {
   box: "M4 8V4h4m3 0h2m3 0h4v4m0 3v2m0 3v4h-4m-3 0h-2m-3 0H4v-4m0-3v-2",
   lasso: "M6 14.5C1 10 6 4 13 4s10 6 5 10c-3 2.5-8 2.5-11 1-3 3 2 2 0 6",
   object: "m4 20 11-11m2-6v3m4 1h-3m2 5-2-2m-6-6 2 2",
+  things: "M3 3h11v11H3zm7 7h11v11H10z",
   move: "M12 3v18M3 12h18M9 6l3-3 3 3M9 18l3 3 3-3M6 9l-3 3 3 3m12-6 3 3-3 3",
 };
 

@@ -4,13 +4,23 @@ import { find, input, make, shape } from "./dom.js";
 import { onState, state } from "./store.js";
 import { onView, toStage, view } from "./viewport.js";
 
-/** @import { Mark, Point } from "./store.js" */
+/** @import { Instance, Mark, Point } from "./store.js" */
 
 /**
  * What only this tab knows. `unsent` are marks on their way to the server.
- * @type {{picked: string | null, region: Point[] | null, outline: Point[][], unsent: Set<Mark>}}
+ * @type {{
+ *   picked: string | null, region: Point[] | null, outline: Point[][], unsent: Set<Mark>,
+ *   instances: Instance[], instance: number | null,
+ * }}
  */
-export const local = { picked: null, region: null, outline: [], unsent: new Set() };
+export const local = {
+  picked: null,
+  region: null,
+  outline: [],
+  unsent: new Set(),
+  instances: [],
+  instance: null,
+};
 
 /** @param {Point[][]} paths */
 const trace = (paths, end = "l0 0") =>
@@ -39,6 +49,14 @@ function markShapes(mark, wet) {
   return mark.id === local.picked ? [shape("path", { d, class: rim, "stroke-width": 3 })] : [];
 }
 
+/** @param {Instance} instance */
+function instanceShapes({ name, box }) {
+  const [[x, y], [right, bottom]] = [toStage([box[0], box[1]]), toStage([box[2], box[3]])];
+  const label = shape("text", { x: x + 4, y: y + 14, class: "instance-name" });
+  label.textContent = name;
+  return [shape("rect", { x, y, width: right - x, height: bottom - y, class: "instance" }), label];
+}
+
 export function redraw() {
   if (!state) return;
   const unsent = [...local.unsent];
@@ -58,6 +76,8 @@ export function redraw() {
     );
     shapes.push(...settled.flatMap((mark) => markShapes(mark, false)));
   }
+  if (find("#stage").dataset.tool === "things" && local.instance === null)
+    shapes.push(...local.instances.flatMap(instanceShapes));
   find("#drawn").replaceChildren(...shapes);
   redrawLive();
 
@@ -82,7 +102,7 @@ export function redrawLive() {
 }
 
 export function deselect() {
-  Object.assign(local, { picked: null, region: null, outline: [] });
+  Object.assign(local, { picked: null, region: null, outline: [], instance: null });
   redraw();
 }
 

@@ -6,6 +6,7 @@ import { busy, dismiss } from "./status.js";
  * @typedef {[number, number]} Point
  * @typedef {{id: string, kind: string, paths: Point[][], radius: number, color: string}} Mark
  * @typedef {{x: number, y: number, color: string, source: string}} Hint
+ * @typedef {{name: string, score: number, box: [number, number, number, number]}} Instance
  * @typedef {{kind: string, message: string, x: number | null, y: number | null}} Note
  * @typedef {{
  *   id: string, revision: string, name: string, width: number, height: number,

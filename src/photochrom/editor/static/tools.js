@@ -3,11 +3,11 @@
 import { currentColor, setColor } from "./colors.js";
 import { find, findAll, icon, input, make } from "./dom.js";
 import { deselect, local, redraw, redrawLive } from "./overlay.js";
-import { about, inTurn, json, send, state } from "./store.js";
+import { about, inTurn, json, onState, send, state } from "./store.js";
 import { pan, shownColor, toStage, view } from "./viewport.js";
 
 /**
- * @import { Mark, Point } from "./store.js"
+ * @import { Instance, Mark, Point } from "./store.js"
  * @typedef {{move?: (point: Point) => void, end?: () => void}} Gesture
  * @typedef {{label: string, key: string, tip: string, sized?: boolean, start: (point: Point) => Gesture}} Tool
  */
@@ -146,6 +146,41 @@ const selectObject = (point) => ({
     }),
 });
 
+let listed = "";
+/** Fetches the open photo's objects once, when their tool is in hand. */
+function listInstances() {
+  const id = state?.id;
+  if (!id || id === listed) return;
+  [listed, local.instances] = ["", []];
+  if (tool !== TOOLS.things) return;
+  inTurn("Finding the objects…", async () => {
+    if (state?.id !== id || id === listed) return;
+    local.instances = await json(about("instances"));
+    listed = id;
+    redraw();
+    if (!local.instances.length)
+      throw new Error("no objects were found; try the box or the lasso.");
+  });
+}
+
+/** @param {Instance} instance */
+const areaOf = ({ box }) => (box[2] - box[0]) * (box[3] - box[1]);
+
+/** @type {Tool["start"]} */
+const selectInstance = ([x, y]) => ({
+  end: () =>
+    inTurn("Outlining the object…", async () => {
+      const [smallest] = local.instances
+        .filter(({ box }) => box[0] <= x && x < box[2] && box[1] <= y && y < box[3])
+        .sort((a, b) => areaOf(a) - areaOf(b));
+      if (!smallest) return;
+      const instance = local.instances.indexOf(smallest);
+      const outline = await json(about(`instances/${instance}`));
+      Object.assign(local, { outline, region: [[x, y]], instance });
+      redraw();
+    }),
+});
+
 /** @type {Tool["start"]} */
 export const drag = (point) => ({
   move: (next) => pan((next[0] - point[0]) * view.scale, (next[1] - point[1]) * view.scale),
@@ -221,6 +256,12 @@ export const TOOLS = {
     tip: "Click the photo or a reference to take its colour.",
   },
   object: { label: "Object", key: "o", start: selectObject, tip: "Click an object to select it." },
+  things: {
+    label: "Things",
+    key: "t",
+    start: selectInstance,
+    tip: "Click one of the things that were found, then describe or recolour it.",
+  },
   box: {
     label: "Box",
     key: "m",
@@ -251,6 +292,7 @@ export function choose(name) {
   find("#tip").textContent = tool.tip;
   for (const button of findAll("#tools button"))
     button.ariaPressed = String(button.dataset.tool === name);
+  listInstances();
   redraw();
 }
 
@@ -273,7 +315,8 @@ export function deletePicked() {
 }
 
 /** @param {string} text */
-const recolor = (text) => send({ do: "recolor", region: local.region, text });
+const recolor = (text) =>
+  send({ do: "recolor", region: local.region, instance: local.instance, text });
 
 for (const [name, { label, key }] of Object.entries(TOOLS)) {
   const button = make(
@@ -297,4 +340,5 @@ find("#picked-color").onclick = () => {
   const mark = state?.marks.find(({ id }) => id === local.picked);
   if (mark) commit([{ ...mark, color: currentColor() }]);
 };
+onState(listInstances);
 choose("hint");

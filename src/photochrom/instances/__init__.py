@@ -1,0 +1,1 @@
+"""MMC: colorizing object by object, each in a close look of its own."""
