@@ -1,5 +1,7 @@
 """Object by object: `objects=True` and `--objects`."""
 
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -11,7 +13,6 @@ from skimage.color import rgb2lab
 from photochrom import ControlError, Hint, Instance
 from photochrom.instances.listing import MOST_OBJECTS
 from photochrom.model.mmc import Patch, merge
-from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box
 
 
@@ -78,6 +79,25 @@ def test_a_sunset_warms_the_sky(outdoors):
     assert not sunset.notes and (after - before > (2, 8)).all()
 
 
+def test_a_stroke_beats_the_setting(outdoors):
+    (result,) = outdoors.colorize(hints=[Hint(430, 60, "#90b8ff")], text="at sunset", objects=True)
+    assert looks(result.to_array(), (430, 60), "blue")
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 700), (900, 40)])
+def test_odd_shapes(colorizer, gray, size):
+    session = colorizer.open(Image.fromarray(gray).resize(size))
+    assert session.colorize(text="a red face at dusk", objects=True)[0].size == size
+
+
+def test_a_session_is_freed_without_waiting_for_the_collector(colorizer, gray):
+    session = colorizer.open(gray[::4, ::4])
+    session.colorize(objects=True)
+    photo = weakref.ref(session.photo)
+    del session
+    assert photo() is None
+
+
 def test_without_objects_the_note_points_to_them(outdoors):
     (note,) = outdoors.colorize(text="at sunset")[0].notes
     assert note.kind == "no-color" and "--objects" in note.message
@@ -90,11 +110,10 @@ def test_recolouring_keeps_to_its_region(session, best):
     assert np.array_equal(edited.to_array()[region == 0], best.to_array()[region == 0])
 
 
-def test_two_phrases_for_one_noun_colour_two_things(colorizer):
-    cup = Photo(data.coffee()).gray
-    session = colorizer.open(np.hstack([cup, cup[:, ::-1]]))
-    picture = session.colorize(text="a green cup and a blue cup")[0].to_array()
-    sides = (290, 270), (910, 270)
+def test_two_phrases_for_one_noun_colour_two_things(colorizer, gray):
+    session = colorizer.open(np.hstack([gray, gray]))
+    picture = session.colorize(text="a green flag and a blue flag")[0].to_array()
+    sides = (30, 120), (542, 120)
     assert all(any(looks(picture, spot, name) for spot in sides) for name in ("green", "blue"))
 
 

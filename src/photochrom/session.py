@@ -28,7 +28,7 @@ from photochrom.photo.masks import mask_layer, read_mask, to_mask
 from photochrom.photo.painting import Layer, Mask
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture, read_photo
-from photochrom.photo.resample import resize
+from photochrom.photo.resample import Box, resize
 from photochrom.result import Result, Settings, check_draw
 
 
@@ -100,7 +100,7 @@ class Session:
         guidance = self._guide.follow(controls)
         chromas = guidance.colorize(self._scene, variants, seed, self._sampling)
         if objects:
-            chromas = self._stage.refine(chromas, guidance)
+            chromas = self._stage.refine(chromas, guidance, self.photo.box)
         stacks = [(Layer(self.photo.box, chroma), *kept) for chroma in chromas]
         return self._results(stacks, controls, guidance, seed, protect=bool(kept))
 
@@ -201,7 +201,9 @@ class Session:
             added = [(layer,) for layer in layers]
         drafts = (replace(start, layers=(*start.layers, *more)).preview(400_000) for more in added)
         chromas = [resize(context_of(draft), *scene.size) for draft in drafts]
-        return [edit.layer(one, scene) for one in self._stage.refine(chromas, guidance, edit.box)]
+        # An edit with controls changes what they name, and guesses nothing else anew.
+        within = edit.box if guidance.is_silent else Box(0, 0, 0, 0)
+        return [edit.layer(one, scene) for one in self._stage.refine(chromas, guidance, within)]
 
     def _start(self, result: Result | None) -> Result:
         if result is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from photochrom.errors import ControlError
 from photochrom.hints.backgrounds import is_background
-from photochrom.hints.captions import parse
+from photochrom.hints.captions import MOST_PHRASES, parse
 from photochrom.hints.hint import Hint
 from photochrom.hints.notes import Note
 from photochrom.hints.objects import Share, object_at
@@ -92,6 +92,13 @@ class Guidance:
         share = np.max([claim.share for claim in hinted.claims], 0)[..., None]
         return [chroma + (worded - chroma) * share for chroma in chromas]
 
+    def held(self, scene: Scene) -> Share:
+        """The objects whose colour strokes or hint points from words have set."""
+        shares = [claim.share for claim in self.claims if claim not in self.described]
+        if len(self.strokes):
+            shares.append(object_at(scene, self.strokes))
+        return np.asarray(np.max([np.zeros_like(scene.lightness), *shares], 0), np.float32)
+
     def pinned(self, chroma: Floats, scene: Scene) -> Floats:
         for claim in self.claims:
             chroma = claim.pinned(chroma, scene)
@@ -156,7 +163,7 @@ class Guide:
             kept,
             tuple(hints),
             tuple(notes),
-            tuple(described),
+            tuple(described)[:MOST_PHRASES],
             ", ".join(phrase.thing for phrase in setting),
         )
 

@@ -18,7 +18,7 @@ from photochrom.photo.resample import resize
 
 _POINTS_A_THING = 40
 _SMALL_STRENGTH = 0.6
-_SAME_HUE = np.cos(np.radians(24))
+_SAME_HUE = np.cos(np.radians(33))
 
 
 @dataclass(frozen=True, eq=False)

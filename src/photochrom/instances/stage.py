@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import torch
@@ -57,7 +57,8 @@ class Stage:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._close = lru_cache(3 * MOST_OBJECTS)(self._look_at)
+        # Not a bound method, whose cycle would keep each photo of a folder in memory.
+        self._close = lru_cache(3 * MOST_OBJECTS)(partial(_look_at, scene))
 
     @cached_property
     def _listed(self) -> dict[Instance, Listed]:
@@ -79,25 +80,21 @@ class Stage:
         mask[close.box.slices] = resize(to_mask(share), *close.box.size)
         return mask
 
-    def refine(
-        self, chromas: Sequence[Floats], guidance: Guidance, within: Box | None = None
-    ) -> list[Floats]:
-        """Each chroma (h, w, 2) covers the photo. Only objects that touch `within` get a look."""
+    def refine(self, chromas: Sequence[Floats], guidance: Guidance, within: Box) -> list[Floats]:
+        """Each chroma (h, w, 2) covers the photo. What is not described gets a look if it touches
+        `within`. What hint points have coloured stays as it is."""
         looks = [self._described(claim) for claim in guidance.described]
         said = [look.close.box for look in looks]
-        for instance, listed in self._listed.items():
+        for instance, listed in self._listed.items() if within.area else ():
             box = crop_around(instance.box, self._scene.box)
-            is_wanted = within is None or instance.box.cut_to(within).area
-            if is_wanted and len(looks) < MOST_OBJECTS and not any(_same(box, b) for b in said):
+            is_new = instance.box.cut_to(within).area and not any(_same(box, b) for b in said)
+            if is_new and len(looks) < MOST_OBJECTS:
                 close = self._close(instance.box)
                 looks.append(_Look(close, cells_of(close, listed.found), instance.score))
         if not looks and not guidance.setting:
             return list(chromas)
-        return [self._refined(chroma, looks, guidance.setting) for chroma in chromas]
-
-    def _look_at(self, box: Box) -> Scene:
-        scene = self._scene
-        return Scene(scene.engine, scene.photo, crop_around(box, scene.box), CELLS, _CROP_PIXELS)
+        held = guidance.held(self._scene)[..., None]
+        return [c * held + self._refined(c, looks, guidance.setting) * (1 - held) for c in chromas]
 
     def _described(self, claim: Claim) -> _Look:
         scene = self._scene
@@ -126,18 +123,19 @@ class Stage:
 
             after = fused("")
             if setting:
-                after = after + _GUIDANCE * self._evened(fused(setting) - after, canvas)
+                after = self._evened(after, after.lerp(fused(setting), _GUIDANCE), canvas)
             strength = _strength(looks)
             after = after * (strength - max(strength - _BOLDER_IF_TOLD, 0) * cover[1])
         return np.dstack(list(after.cpu().numpy()))
 
-    def _evened(self, change: Tensor, canvas: Canvas) -> Tensor:
-        """Each cell's `change` (2, h, w) becomes its kin's, so that a sky turns as one."""
-        gray, cells = canvas.gray, canvas.by_cell(change[None])
-        shares = (-0.4 * gray.apartness).softmax(-1)
-        lacking = maps_of((shares @ cells).float() - cells, gray.grid)
-        fine = self._scene.engine.network.decoder.enlarge(lacking, gray)
-        return change + stretched(fine, change.shape[1:])[0]
+    def _evened(self, before: Tensor, after: Tensor, canvas: Canvas) -> Tensor:
+        """Where chroma (2, h, w) has changed much, it takes its kin's: a sky turns as one."""
+        gray, cells = canvas.gray, canvas.by_cell(after[None])
+        shares = (-0.6 * gray.apartness).softmax(-1)
+        moved = shares @ (cells - canvas.by_cell(before[None])).norm(dim=-1, keepdim=True)
+        lacking = ((shares @ cells).float() - cells) * (moved / 0.15).clamp(max=1)
+        fine = self._scene.engine.network.decoder.enlarge(maps_of(lacking, gray.grid), gray)
+        return after + stretched(fine, after.shape[1:])[0]
 
     def _patch(self, look: _Look, chroma: Floats) -> Patch:
         scene, close, engine = self._scene, look.close, self._scene.engine
@@ -167,6 +165,10 @@ class Stage:
             if text
             else torch.zeros(1, EMBEDDING, device=engine.device)
         )
+
+
+def _look_at(scene: Scene, box: Box) -> Scene:
+    return Scene(scene.engine, scene.photo, crop_around(box, scene.box), CELLS, _CROP_PIXELS)
 
 
 def _strength(looks: list[_Look]) -> float:

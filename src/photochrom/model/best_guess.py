@@ -10,11 +10,11 @@ from torch import Tensor
 from photochrom.model.gray_encoder import Gray
 from photochrom.model.materials import Materials
 
-BOLDNESS = 135.5
+BOLDNESS = 134.5
 """The reward, in ΔE for a unit of squared chroma. More is more colourful, and more often wrong."""
 _ENOUGH = 0.29
 """Chroma beyond this earns little more."""
-_ACROSS = 1.55
+_ACROSS = 1.6
 """Colour across the photo's main axis earns this much more: colours on one line look toned."""
 _CAST = 0.8
 """The share of the photo's mean colour that earns nothing."""
@@ -40,7 +40,7 @@ def principal(chroma: Tensor) -> tuple[Tensor, Tensor]:
 
 def best_guess(odds: Tensor, codes: Tensor, gray: Gray, materials: Materials) -> Tensor:
     """From `odds` (N, codes) to weighted codes (N, 2), on the CPU."""
-    pooled = (-2.5 * gray.apartness[0].cpu()).softmax(-1) @ odds
+    pooled = (-1.6 * gray.apartness[0].cpu()).softmax(-1) @ odds
     mean = pooled @ codes
     across, along = ((codes - _CAST * mean.mean(0)) @ principal(mean)[1]).square().T
     reward = _ENOUGH**2 * torch.tanh((_ACROSS * across + along) / _ENOUGH**2)
