@@ -35,7 +35,8 @@ from photochrom.photo.resample import Box, resize, sample
 
 _BOLDER = 1.35
 """The modules learn on the mean of the odds, and the best guess has about this much more chroma."""
-_BOLDER_IF_TOLD = 1.15
+_STRONGEST, _IF_DESCRIBED, _WEAKEST = 1.31, 1.15, 0.85
+"""What the modules' chroma is multiplied by, to be about as bold again."""
 _DRAB = 0.25
 """The chroma under which a colour word is drab: black, white, gray, brown."""
 _GUIDANCE = 1.2
@@ -125,7 +126,7 @@ class Stage:
             if setting:
                 after = self._evened(after, after.lerp(fused(setting), _GUIDANCE), canvas)
             strength = _strength(looks)
-            after = after * (strength - max(strength - _BOLDER_IF_TOLD, 0) * cover[1])
+            after = after * (strength - max(strength - _IF_DESCRIBED, 0) * cover[1])
         return np.dstack(list(after.cpu().numpy()))
 
     def _evened(self, before: Tensor, after: Tensor, canvas: Canvas) -> Tensor:
@@ -175,7 +176,7 @@ def _strength(looks: list[_Look]) -> float:
     """What to multiply the chroma by. Boldness is a bet that drab words call off."""
     shades = (look.phrase.shade for look in looks if look.phrase and look.phrase.shade)
     drab = sum(np.linalg.norm(chroma_of([shade.rgb])) < _DRAB for shade in shades)
-    return float(0.95 + (_BOLDER - 0.95) / (1 + drab**2))
+    return float(_WEAKEST + (_STRONGEST - _WEAKEST) / (1 + drab**2))
 
 
 def _same(first: Box, second: Box) -> bool:

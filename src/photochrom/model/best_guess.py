@@ -10,7 +10,7 @@ from torch import Tensor
 from photochrom.model.gray_encoder import Gray
 from photochrom.model.materials import Materials
 
-BOLDNESS = 134.5
+BOLDNESS = 135.5
 """The reward, in ΔE for a unit of squared chroma. More is more colourful, and more often wrong."""
 _ENOUGH = 0.29
 """Chroma beyond this earns little more."""
@@ -20,7 +20,7 @@ _CAST = 0.8
 """The share of the photo's mean colour that earns nothing."""
 _SOFTNESS = 0.6
 """In ΔE. Codes that are worth nearly as much as the best are blended in."""
-_ON_SKIN = 0.75
+_ON_SKIN = 0.62
 """Of the reward. Skin would turn orange."""
 
 
