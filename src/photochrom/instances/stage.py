@@ -35,7 +35,7 @@ from photochrom.photo.resample import Box, resize, sample
 
 _BOLDER = 1.35
 """The modules learn on the mean of the odds, and the best guess has about this much more chroma."""
-_STRONGEST, _IF_DESCRIBED, _WEAKEST = 1.31, 1.15, 0.85
+_STRONGEST, _IF_DESCRIBED, _WEAKEST = 1.325, 1.15, 0.85
 """What the modules' chroma is multiplied by, to be about as bold again."""
 _DRAB = 0.25
 """The chroma under which a colour word is drab: black, white, gray, brown."""
