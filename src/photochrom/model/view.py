@@ -13,15 +13,10 @@ from photochrom.photo.resample import resize
 FINE = 8
 """Pixels along the side of a cell for the convolutional layers."""
 _MOST_GAIN = 3.0
-_LONG = 1.8
 
 
 def grid_for(width: int, height: int, cells: int) -> tuple[int, int]:
-    """Columns and rows of about `cells` square cells that cover a photo.
-
-    A long frame gets up to twice as many, so that its short side keeps enough.
-    """
-    cells = round(cells * min(max(width / height / _LONG, height / width / _LONG, 1), 2))
+    """Columns and rows of about `cells` square cells that cover a photo."""
     columns = min(max(round(math.sqrt(cells * width / height)), 2), cells // 2)
     return columns, min(max(round(columns * height / width), 2), cells // 2)
 
