@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from photochrom.hints.captions import Phrase
 from photochrom.hints.controls import Guidance
@@ -27,6 +28,7 @@ from photochrom.model.classes import CLASSES
 from photochrom.model.engine import Scene
 from photochrom.model.layers import maps_of
 from photochrom.model.mmc import Canvas, Patch, Words, merge, stretched
+from photochrom.model.points import grid_distances
 from photochrom.model.text_encoder import EMBEDDING
 from photochrom.photo.color import Floats
 from photochrom.photo.masks import to_mask
@@ -132,11 +134,15 @@ class Stage:
     def _evened(self, before: Tensor, after: Tensor, canvas: Canvas) -> Tensor:
         """Where chroma (2, h, w) has changed much, it takes its kin's: a sky turns as one."""
         gray, cells = canvas.gray, canvas.by_cell(after[None])
-        shares = (-0.6 * gray.apartness).softmax(-1)
+        near = (-12 * grid_distances(*gray.grid, cells.device)).exp()
+        shares = F.normalize(near * self._scene.materials.same_object.to(near.device) ** 2, 1)
         moved = shares @ (cells - canvas.by_cell(before[None])).norm(dim=-1, keepdim=True)
-        lacking = ((shares @ cells).float() - cells) * (moved / 0.15).clamp(max=1)
-        fine = self._scene.engine.network.decoder.enlarge(maps_of(lacking, gray.grid), gray)
-        return after + stretched(fine, after.shape[1:])[0]
+        wanted = cells.lerp((shares @ cells).float(), (moved / 0.1).clamp(max=1).float())
+        for _ in range(4):  # enlarging blurs a correction, so one does only a part
+            lacking = maps_of(wanted - canvas.by_cell(after[None]), gray.grid)
+            fine = self._scene.engine.network.decoder.enlarge(lacking, gray)
+            after = after + stretched(fine, after.shape[1:])[0]
+        return after
 
     def _patch(self, look: _Look, chroma: Floats) -> Patch:
         scene, close, engine = self._scene, look.close, self._scene.engine
