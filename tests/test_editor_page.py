@@ -90,8 +90,14 @@ class Editor:
         self.settle()
         return self
 
+    def photo_box(self):
+        """Read in one step, since a new preview may replace the image at any moment."""
+        return self.page.evaluate(
+            "() => document.querySelector('#after .whole').getBoundingClientRect().toJSON()"
+        )
+
     def place(self, spot):
-        box = self.page.locator("#after .whole").bounding_box()
+        box = self.photo_box()
         return box["x"] + (spot[0] + 0.5) * box["width"] / 512, box["y"] + (spot[1] + 0.5) * box[
             "height"
         ] / 512
@@ -114,7 +120,7 @@ class Editor:
     def screen(self, spot=None):
         self.settle()
         hidden = "#overlay, #flags, #tip, .floating, #busy, #divider { visibility: hidden }"
-        box = self.page.locator("#after .whole").bounding_box()
+        box = self.photo_box()
         if spot:
             x, y = self.place(spot)
             box = {"x": x - 1, "y": y - 1, "width": 3, "height": 3}
@@ -123,7 +129,11 @@ class Editor:
             "document.adoptedStyleSheets = [s] }",
             hidden,
         )
-        image = Image.open(io.BytesIO(self.page.screenshot(clip=box))).convert("RGB")
+        image = Image.open(
+            io.BytesIO(
+                self.page.screenshot(clip={key: box[key] for key in ("x", "y", "width", "height")})
+            )
+        ).convert("RGB")
         self.page.evaluate("() => { document.adoptedStyleSheets = [] }")
         return np.array(image if spot else image.resize((512, 512), Image.Resampling.BOX))
 
