@@ -77,8 +77,8 @@ class _Module(nn.Module):
             nn.Linear(width, width + _GIST),
         )
         # PyTorch's default start lets so little through three layers that all words act alike.
-        for layer in self.read[::2]:
-            nn.init.kaiming_normal_(layer.weight)
+        for weight in (value for value in self.read.parameters() if value.ndim == 2):
+            nn.init.kaiming_normal_(weight)
         self.revision = Revision(config, 1, _GIST + 2 + clues, 3 + offers)
         self.gate = nn.Linear(width, 1)
         silence(self.gate)
