@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photochrom import ControlError
-from photochrom.hints.captions import LONGEST_TEXT, parse
+from photochrom.controls.captions import LONGEST_TEXT, parse
 
 # Each phrase is written as colour|thing, then @place, *number and <owner where it has them.
 PHRASINGS = {

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from photochrom.errors import ControlError, ModelError, PhotochromError, PhotoError
 
 if TYPE_CHECKING:
-    from photochrom.hints.hint import Hint
-    from photochrom.hints.notes import Note
+    from photochrom.controls.hint import Hint
+    from photochrom.controls.notes import Note
     from photochrom.instances.crops import Instance
     from photochrom.model.sampling import Sampling
     from photochrom.project import Project
@@ -34,9 +34,9 @@ __all__ = [
 # Loaded on first use, so that `photochrom --help` does not wait for PyTorch.
 _HOMES = {
     "Colorizer": "session",
-    "Hint": "hints.hint",
+    "Hint": "controls.hint",
     "Instance": "instances.crops",
-    "Note": "hints.notes",
+    "Note": "controls.notes",
     "Project": "project",
     "Result": "result",
     "Sampling": "model.sampling",

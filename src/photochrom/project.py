@@ -20,9 +20,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from photochrom.controls.hint import Hint, parse_color
+from photochrom.controls.notes import Note
 from photochrom.errors import PhotochromError, PhotoError
-from photochrom.hints.hint import Hint, parse_color
-from photochrom.hints.notes import Note
 from photochrom.photo.atomic import replacing
 from photochrom.photo.painting import Layer
 from photochrom.photo.photo import Photo

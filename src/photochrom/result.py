@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image
 
 from photochrom import __version__
+from photochrom.controls.hint import Hint
+from photochrom.controls.notes import Note
 from photochrom.errors import ControlError, PhotoError
-from photochrom.hints.hint import Hint
-from photochrom.hints.notes import Note
 from photochrom.photo.color import Pixels
 from photochrom.photo.metadata import read_stamp
 from photochrom.photo.painting import Layer, output_profile, paint

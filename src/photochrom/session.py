@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from photochrom.controls.controls import Controls, Guidance, Guide
+from photochrom.controls.hint import RGB, Hint, chroma_of, parse_color
+from photochrom.controls.notes import Note
+from photochrom.controls.objects import object_at
+from photochrom.controls.points import HintPoints
+from photochrom.controls.regions import Edit, context_of
+from photochrom.controls.spreading import spread
+from photochrom.controls.strokes import from_clicks
+from photochrom.controls.suggestions import suggest
 from photochrom.errors import ControlError, ModelError
-from photochrom.hints.controls import Controls, Guidance, Guide
-from photochrom.hints.hint import RGB, Hint, chroma_of, parse_color
-from photochrom.hints.notes import Note
-from photochrom.hints.objects import object_at
-from photochrom.hints.points import HintPoints
-from photochrom.hints.regions import Edit, context_of
-from photochrom.hints.spreading import spread
-from photochrom.hints.strokes import from_clicks
-from photochrom.hints.suggestions import suggest
 from photochrom.instances.crops import Instance
 from photochrom.instances.stage import Stage
 from photochrom.model.config import SHIPPED

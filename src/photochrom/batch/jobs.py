@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from photochrom.hints.hint import Hint
+from photochrom.controls.hint import Hint
 
 
 @dataclass(frozen=True)

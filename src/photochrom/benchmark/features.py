@@ -8,7 +8,7 @@ from collections.abc import Callable
 from urllib.request import ProxyHandler, Request, build_opener
 
 from photochrom.benchmark.inputs import TEXTS, Inputs
-from photochrom.hints.hint import Hint
+from photochrom.controls.hint import Hint
 from photochrom.photo.reading import read_photo
 from photochrom.result import Result
 from photochrom.session import Colorizer

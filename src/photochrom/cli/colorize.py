@@ -88,8 +88,8 @@ def add_to(commands: Commands) -> None:
 def _template(options: argparse.Namespace, single: bool) -> "Job":
     """Checked here, so that a slip fails once and not for each of 50,000 photos."""
     from photochrom.batch.jobs import Job, Recipe
-    from photochrom.hints.captions import parse
-    from photochrom.hints.hint import Hint
+    from photochrom.controls.captions import parse
+    from photochrom.controls.hint import Hint
     from photochrom.result import check_adjustment, check_draw
 
     recipe = Recipe(

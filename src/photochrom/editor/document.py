@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
+from photochrom.controls.hint import Hint
 from photochrom.editor import drawing, messages
 from photochrom.errors import ControlError
-from photochrom.hints.hint import Hint
 from photochrom.photo.painting import Layer, Mask
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import decode

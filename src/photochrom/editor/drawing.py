@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from photochrom.hints.hint import Hint
+from photochrom.controls.hint import Hint
 from photochrom.photo.painting import Mask
 from photochrom.photo.resample import fit, resize
 from photochrom.project import Polyline, Step

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from photochrom.hints.hint import Hint
-from photochrom.hints.notes import Note
+from photochrom.controls.hint import Hint
+from photochrom.controls.notes import Note
 from photochrom.project import Kind, Switch
 
 Number = Annotated[float, Field(ge=-1e6, le=1e6, allow_inf_nan=False)]

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import uvicorn
 
+from photochrom.controls.hint import Hint
 from photochrom.editor.app import create_app
 from photochrom.editor.guard import LOOPBACK
 from photochrom.editor.store import Store
 from photochrom.errors import PhotochromError, PhotoError
-from photochrom.hints.hint import Hint
 from photochrom.session import Colorizer
 
 _USUAL_PORT = 8765

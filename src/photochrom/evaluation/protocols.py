@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from photochrom.controls.hint import Hint
 from photochrom.evaluation import measures
 from photochrom.evaluation.cases import SIDE, Case, square
 from photochrom.evaluation.measures import compare, delta_e, lab
-from photochrom.hints.hint import Hint
 from photochrom.model.engine import Scene
 from photochrom.photo import color
 from photochrom.photo.color import Pixels

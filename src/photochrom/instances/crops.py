@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photochrom.hints.captions import Phrase
-from photochrom.hints.finding import Found
-from photochrom.hints.objects import belief_in
+from photochrom.controls.captions import Phrase
+from photochrom.controls.finding import Found
+from photochrom.controls.objects import belief_in
 from photochrom.model.engine import Scene
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box

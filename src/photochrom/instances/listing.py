@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-from photochrom.hints.finding import Found, area, distinct, shared
+from photochrom.controls.finding import Found, area, distinct, shared
 from photochrom.model.classes import CLASSES
 from photochrom.model.detector import Detector, Proposals
 

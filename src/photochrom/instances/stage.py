@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from photochrom.hints.captions import Phrase
-from photochrom.hints.controls import Guidance
-from photochrom.hints.hint import chroma_of
-from photochrom.hints.objects import from_cells, pixels_of
-from photochrom.hints.text import Claim
+from photochrom.controls.captions import Phrase
+from photochrom.controls.controls import Guidance
+from photochrom.controls.hint import chroma_of
+from photochrom.controls.objects import from_cells, pixels_of
+from photochrom.controls.text import Claim
 from photochrom.instances.crops import (
     CELLS,
     Instance,

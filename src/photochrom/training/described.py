@@ -10,7 +10,7 @@ from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional as F
 
-from photochrom.hints.captions import LONGEST_TEXT, Phrase, parse
+from photochrom.controls.captions import LONGEST_TEXT, Phrase, parse
 from photochrom.instances.crops import shade_of
 from photochrom.model.classes import CLASSES
 from photochrom.model.layers import rows_of

@@ -8,7 +8,7 @@ import numpy as np
 from skimage.color import deltaE_ciede2000, rgb2lab
 from torch import Tensor
 
-from photochrom.hints.colors import Shade, shade_named
+from photochrom.controls.colors import Shade, shade_named
 from photochrom.model.materials import material_logits
 from photochrom.photo.color import Floats, join
 

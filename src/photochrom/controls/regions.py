@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from photochrom.hints.controls import Guidance
-from photochrom.hints.objects import Share, object_at
-from photochrom.hints.points import HintPoints
+from photochrom.controls.controls import Guidance
+from photochrom.controls.objects import Share, object_at
+from photochrom.controls.points import HintPoints
 from photochrom.model.engine import Scene
 from photochrom.model.sampling import Sampling
 from photochrom.photo import color

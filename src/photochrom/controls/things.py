@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photochrom.hints.backgrounds import background, is_background
-from photochrom.hints.captions import PEOPLE, Phrase
-from photochrom.hints.finding import Found, area, find, shared
-from photochrom.hints.objects import Share, iris_in, object_in
+from photochrom.controls.backgrounds import background, is_background
+from photochrom.controls.captions import PEOPLE, Phrase
+from photochrom.controls.finding import Found, area, find, shared
+from photochrom.controls.objects import Share, iris_in, object_in
 from photochrom.model.classes import CLASSES
 from photochrom.model.engine import Scene
 

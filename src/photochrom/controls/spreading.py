@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from photochrom.hints.points import HintPoints, spots_of
+from photochrom.controls.points import HintPoints, spots_of
 from photochrom.model.engine import Scene
 from photochrom.model.materials import SEAMLESS
 from photochrom.model.untold import SURPRISING_CHROMA

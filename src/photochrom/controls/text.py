@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from photochrom.hints.captions import Phrase
-from photochrom.hints.colors import Shade
-from photochrom.hints.notes import Note
-from photochrom.hints.objects import Share
-from photochrom.hints.points import HintPoints, spots_of
-from photochrom.hints.things import Things, is_object
+from photochrom.controls.captions import Phrase
+from photochrom.controls.colors import Shade
+from photochrom.controls.notes import Note
+from photochrom.controls.objects import Share
+from photochrom.controls.points import HintPoints, spots_of
+from photochrom.controls.things import Things, is_object
 from photochrom.model.engine import Scene
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import resize

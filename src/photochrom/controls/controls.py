@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from photochrom.controls.backgrounds import is_background
+from photochrom.controls.captions import MOST_PHRASES, parse
+from photochrom.controls.hint import Hint
+from photochrom.controls.notes import Note
+from photochrom.controls.objects import Share, object_at
+from photochrom.controls.points import HintPoints
+from photochrom.controls.reference import MOST_REFERENCES, Matcher
+from photochrom.controls.spreading import spread
+from photochrom.controls.strokes import from_clicks, from_overlay
+from photochrom.controls.text import Claim, from_phrases
+from photochrom.controls.things import Things
 from photochrom.errors import ControlError
-from photochrom.hints.backgrounds import is_background
-from photochrom.hints.captions import MOST_PHRASES, parse
-from photochrom.hints.hint import Hint
-from photochrom.hints.notes import Note
-from photochrom.hints.objects import Share, object_at
-from photochrom.hints.points import HintPoints
-from photochrom.hints.reference import MOST_REFERENCES, Matcher
-from photochrom.hints.spreading import spread
-from photochrom.hints.strokes import from_clicks, from_overlay
-from photochrom.hints.text import Claim, from_phrases
-from photochrom.hints.things import Things
 from photochrom.model.engine import Scene
 from photochrom.model.sampling import Sampling
 from photochrom.photo.color import Floats

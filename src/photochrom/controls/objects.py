@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from photochrom.hints.finding import Found, area, shared
-from photochrom.hints.points import HintPoints
+from photochrom.controls.finding import Found, area, shared
+from photochrom.controls.points import HintPoints
 from photochrom.model.engine import Scene
 from photochrom.model.points import centres, squared_distances
 from photochrom.photo.color import Floats

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from photochrom.hints.hint import to_hex
-from photochrom.hints.points import HintPoints
+from photochrom.controls.hint import to_hex
+from photochrom.controls.points import HintPoints
 from photochrom.model.engine import Scene
 from photochrom.photo.color import fit_gamut
 

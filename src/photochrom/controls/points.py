@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from photochrom.hints.hint import Hint, Source, to_hex
+from photochrom.controls.hint import Hint, Source, to_hex
 from photochrom.model.engine import Scene
 from photochrom.model.points import Points
 from photochrom.photo import color

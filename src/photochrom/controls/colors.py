@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from photochrom.hints.hint import RGB, chroma_of, parse_color
+from photochrom.controls.hint import RGB, chroma_of, parse_color
 from photochrom.photo import color
 from photochrom.photo.color import Floats
 

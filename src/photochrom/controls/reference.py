@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from photochrom.hints.notes import Note
-from photochrom.hints.points import HintPoints, spots_of
+from photochrom.controls.notes import Note
+from photochrom.controls.points import HintPoints, spots_of
 from photochrom.model.engine import Scene
 from photochrom.model.gray_encoder import SUBCELLS
 from photochrom.photo.photo import Photo

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from photochrom.controls.hint import Hint, chroma_of, parse_color
+from photochrom.controls.points import MOST_POINTS, HintPoints
 from photochrom.errors import ControlError
-from photochrom.hints.hint import Hint, chroma_of, parse_color
-from photochrom.hints.points import MOST_POINTS, HintPoints
 from photochrom.model.engine import Scene
 from photochrom.photo.masks import read_matching
 from photochrom.photo.photo import Photo

@@ -2,7 +2,7 @@
 
 import torch
 
-from photochrom.hints.objects import Share, from_cells
+from photochrom.controls.objects import Share, from_cells
 from photochrom.model.engine import Scene
 
 _GROUND = ("road", "floor", "sand", "grass", "snow")

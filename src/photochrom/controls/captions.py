@@ -4,8 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
+from photochrom.controls.colors import Shade, shade_named
 from photochrom.errors import ControlError
-from photochrom.hints.colors import Shade, shade_named
 
 LONGEST_TEXT = 1000
 MOST_PHRASES = 24
