@@ -71,3 +71,10 @@ def shared_photos():
     if "PHOTOCHROM_TEST_PHOTOS" not in os.environ:
         pytest.skip("set PHOTOCHROM_TEST_PHOTOS to a folder that holds formats/ and old/")
     return Path(os.environ["PHOTOCHROM_TEST_PHOTOS"])
+
+
+@pytest.fixture
+def shared_cases():
+    if "PHOTOCHROM_TEST_CASES" not in os.environ:
+        pytest.skip("set PHOTOCHROM_TEST_CASES to a folder that holds the hard cases in files/")
+    return Path(os.environ["PHOTOCHROM_TEST_CASES"])
