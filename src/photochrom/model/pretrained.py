@@ -5,13 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
 from photochrom.errors import ModelError
 from photochrom.photo.digest import sha256
+
+
+def cache_folder() -> Path:
+    """Where models are kept: the Hugging Face cache, unless PHOTOCHROM_CACHE names another."""
+    return Path(os.environ.get("PHOTOCHROM_CACHE") or constants.HF_HUB_CACHE).expanduser()
 
 
 @dataclass(frozen=True)
@@ -23,19 +28,25 @@ class Pretrained:
     megabytes: int
     hashes: dict[str, str]
 
+    @property
+    def home(self) -> Path:
+        """The repository's folder in the cache, which is what to copy to another machine."""
+        return cache_folder() / f"models--{self.repository.replace('/', '--')}"
+
     def folder(self, verify: bool = False) -> Path:
         """The local folder that holds the files, downloading and checking any that it lacks.
 
         `verify` checks again those that it has, and replaces any that were damaged since.
         """
-        cache = Path(os.environ.get("PHOTOCHROM_CACHE") or user_cache_path("photochrom"))
-        folder = cache / f"{self.repository.replace('/', '--')}-{self.revision[:12]}"
         for name in self.hashes:
-            if verify and (folder / name).is_file() and not self._is_intact(folder / name):
-                (folder / name).unlink()
-            if not (folder / name).is_file():
-                self._download(name, folder)
-        return folder
+            cached = try_to_load_from_cache(self.repository, name, cache_folder(), self.revision)
+            if not isinstance(cached, str):
+                path = self._download(name, again=False)
+            elif verify and sha256(Path(cached)) != self.hashes[name]:
+                path = self._download(name, again=True)
+            else:
+                path = Path(cached)
+        return path.parent
 
     def tensors(self) -> dict[str, Tensor]:
         path = self.folder() / "model.safetensors"
@@ -44,51 +55,43 @@ class Pretrained:
         except (OSError, SafetensorError) as error:
             raise ModelError(f"{path} is damaged; run `photochrom download` to mend it") from error
 
-    def _is_intact(self, path: Path) -> bool:
-        return sha256(path) == self.hashes[path.name]
-
-    def _download(self, name: str, folder: Path) -> None:
-        # Imported here because only the first run needs them, and they slow a cold start.
-        from filelock import FileLock
-        from huggingface_hub import hf_hub_download
-
+    def _download(self, name: str, again: bool) -> Path:
+        _DOWNLOADING[self.repository] = self
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / ".lock"):
-                if (folder / name).is_file():
-                    return
-                # A file takes its final name only once it has passed the check.
-                unchecked = folder / "unchecked"
-                _DOWNLOADING[self.repository] = unchecked, self.megabytes
-                file = Path(
-                    hf_hub_download(
-                        self.repository, name, revision=self.revision, local_dir=unchecked
-                    )
+            path = Path(
+                hf_hub_download(
+                    self.repository,
+                    name,
+                    revision=self.revision,
+                    cache_dir=cache_folder(),
+                    force_download=again,
                 )
-                if not self._is_intact(file):
-                    file.unlink()
-                    raise ValueError("it is not the file that Photochrom was made with")
-                file.replace(folder / name)
+            )
+            if sha256(path) != self.hashes[name]:
+                path.resolve().unlink()  # the cache's entry is a link to the file
+                path.unlink(missing_ok=True)
+                raise ValueError("it is not the file that Photochrom was made with")
         except Exception as error:  # the hub's client raises its HTTP library's errors too
             cause = str(error).partition("\n")[0][:120]
             raise ModelError(
                 f"could not download {name} of {self.repository} ({cause}). Check the connection "
-                f"and run `photochrom download`, or copy {folder} from a machine that has it"
+                f"and run `photochrom download`, or copy {self.home} from a machine that has it"
             ) from error
         finally:
             _DOWNLOADING.pop(self.repository, None)
+        return path
 
 
-_DOWNLOADING: dict[str, tuple[Path, int]] = {}
+_DOWNLOADING: dict[str, Pretrained] = {}
 
 
 def downloads() -> dict[str, float]:
     """The models that this process is downloading, each with the share that has arrived."""
     shares = {}
-    for repository, (folder, megabytes) in _DOWNLOADING.copy().items():
+    for repository, model in _DOWNLOADING.copy().items():
         with suppress(OSError):  # a file may be moved while it is counted
-            arrived = sum(path.stat().st_size for path in folder.rglob("*"))
-            shares[repository] = min(arrived / megabytes / 1e6, 1)
+            arrived = sum(path.stat().st_size for path in model.home.glob("blobs/*"))
+            shares[repository] = min(arrived / model.megabytes / 1e6, 1)
     return shares
 
 
@@ -106,6 +109,15 @@ OWL_VIT = Pretrained(
         "model.safetensors": "4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
         "vocab.json": "e089ad92ba36837a0d31433e555c8f45fe601ab5c221d4f607ded32d9f7a4349",
         "merges.txt": "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
+    },
+)
+SAM_2 = Pretrained(
+    "facebook/sam2.1-hiera-tiny",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
+    156,
+    {
+        "model.safetensors": "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+        "config.json": "860aff9751b139d83a4ad7df1e5535416fded533e0ead02625edbefcb9953cce",
     },
 )
 MINILM = Pretrained(
@@ -134,4 +146,10 @@ RESNET_50 = Pretrained(
         "model.safetensors": "9c6061af1f450bb0847e529fd742aa5066017be379c71bbf5546b198e5b13a1e",
         "config.json": "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e",
     },
+)
+VGG_16 = Pretrained(
+    "timm/vgg16.tv_in1k",
+    "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+    553,
+    {"model.safetensors": "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8"},
 )
