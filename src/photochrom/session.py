@@ -12,16 +12,14 @@ from photochrom.controls.controls import Controls, Guidance, Guide
 from photochrom.controls.hint import RGB, Hint, chroma_of, parse_color
 from photochrom.controls.notes import Note
 from photochrom.controls.objects import object_at
-from photochrom.controls.points import HintPoints
 from photochrom.controls.regions import Edit, context_of
-from photochrom.controls.spreading import spread
 from photochrom.controls.strokes import from_clicks
 from photochrom.controls.suggestions import suggest
 from photochrom.errors import ControlError, ModelError
 from photochrom.instances.crops import Instance
 from photochrom.instances.stage import Stage
 from photochrom.model.config import SHIPPED
-from photochrom.model.engine import Engine, Scene
+from photochrom.model.engine import Model
 from photochrom.model.hardware import best_device
 from photochrom.model.sampling import Sampling
 from photochrom.photo.masks import mask_layer, read_mask, to_mask
@@ -50,7 +48,7 @@ class Colorizer:
             torch.empty(0, device=chosen)
         except (RuntimeError, AssertionError, ImportError) as error:
             raise ModelError(f"cannot use the device {device!r}; try cpu, cuda or mps") from error
-        self.engine = Engine(Path(weights or SHIPPED), chosen)
+        self.model = Model(Path(weights or SHIPPED), chosen)
         self.sampling = sampling or Sampling()
 
     def open(self, photo: Picture, page: int = 0) -> "Session":
@@ -68,7 +66,7 @@ class Session:
     def __init__(self, colorizer: Colorizer, photo: Photo) -> None:
         self.photo = photo
         self._sampling = colorizer.sampling
-        self._scene = Scene(colorizer.engine, photo)
+        self._scene = colorizer.model.encode(photo)
         self._guide, self._stage = Guide(self._scene), Stage(self._scene)
 
     @property
@@ -159,7 +157,7 @@ class Session:
 
     def original(self) -> Result:
         """The photo in its own colours, as a result to edit."""
-        return Result.original(self.photo, Settings(self._scene.engine.fingerprint))
+        return Result.original(self.photo, Settings(self._scene.model.fingerprint))
 
     def paint(self, result: Result | None, mask: Picture, color: str | RGB | None) -> Result:
         """Give exactly the pixels of `mask` a colour, or with None the photo's own again."""
@@ -181,7 +179,7 @@ class Session:
 
     def select(self, x: float, y: float) -> Mask:
         """A mask (H, W) of uint8 for the object at a pixel, to pass as a region."""
-        point = spread(self._scene, from_clicks([Hint(x, y, "magenta")], self._scene), HintPoints())
+        point = from_clicks([Hint(x, y, "magenta")], self._scene)
         return resize(to_mask(object_at(self._scene, point)), *self.size)
 
     def suggest(self, x: float, y: float, count: int = 6) -> list[str]:
@@ -233,7 +231,7 @@ class Session:
         edits: int = 0,
     ) -> list[Result]:
         settings = Settings(
-            weights=self._scene.engine.fingerprint,
+            weights=self._scene.model.fingerprint,
             seed=int(seed),
             hints=len(controls.hints),
             strokes=controls.strokes is not None,

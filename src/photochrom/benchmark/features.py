@@ -126,7 +126,7 @@ def training(inputs: Inputs, colorizer: Colorizer) -> Features:
     from photochrom.training.objective import FrameObjective
     from photochrom.training.optimizer import Optimizer
 
-    engine, shard = colorizer.engine, inputs.folder / "0.safetensors"
+    engine, shard = colorizer.model, inputs.folder / "0.safetensors"
     write_shard(shard, [inputs.reference(turn) for turn in range(24)], engine.backbone)
     cache, objective = Cache([shard]), FrameObjective(engine.network).to(engine.device)
     optimizer = Optimizer(objective, 1e-4)

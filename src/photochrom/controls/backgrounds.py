@@ -3,7 +3,7 @@
 import torch
 
 from photochrom.controls.objects import Share, from_cells
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 
 _GROUND = ("road", "floor", "sand", "grass", "snow")
 _OUTDOORS = ("sky", "water", "trees", "rock", "building")
@@ -33,9 +33,9 @@ def is_background(thing: str) -> bool:
     return thing.rpartition(" ")[2] in _WORDS
 
 
-def background(scene: Scene, thing: str) -> Share | None:
+def background(scene: Encoded, thing: str) -> Share | None:
     for names in filter(None, _WORDS[thing.rpartition(" ")[2]]):
-        belief = torch.stack([scene.materials[name] for name in names]).sum(0)
+        belief = torch.stack([scene.probe[name] for name in names]).sum(0)
         if (belief > 0.75).sum() >= _LEAST_CELLS:
             return from_cells(scene, (belief * 1.25).clamp(max=1))
     return None

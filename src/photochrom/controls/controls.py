@@ -13,12 +13,11 @@ from photochrom.controls.notes import Note
 from photochrom.controls.objects import Share, object_at
 from photochrom.controls.points import HintPoints
 from photochrom.controls.reference import MOST_REFERENCES, Matcher
-from photochrom.controls.spreading import spread
 from photochrom.controls.strokes import from_clicks, from_overlay
 from photochrom.controls.text import Claim, from_phrases
 from photochrom.controls.things import Things
 from photochrom.errors import ControlError
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.model.sampling import Sampling
 from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
@@ -80,26 +79,26 @@ class Guidance:
     def is_silent(self) -> bool:
         return not (len(self.points) or self.described or self.setting)
 
-    def colorize(self, scene: Scene, count: int, seed: int, how: Sampling) -> list[Floats]:
+    def colorize(self, scene: Encoded, count: int, seed: int, how: Sampling) -> list[Floats]:
         """Chroma for each variant. Words change their own objects and nothing else."""
-        others = (self.strokes + self.reference).for_model(scene)
-        chromas = scene.colorize(others, None, count, seed, how)
+        others = self.strokes + self.reference
+        chromas = scene.colorize(others, count=count, seed=seed, sampling=how)
         hinted = replace(self, claims=tuple(c for c in self.claims if c not in self.described))
         if not hinted.claims:
             return chromas
-        (worded,) = scene.colorize(hinted.points.for_model(scene), None, 1, seed, how)
+        (worded,) = scene.colorize(hinted.points)
         worded = hinted.pinned(worded, scene)
         share = np.max([claim.share for claim in hinted.claims], 0)[..., None]
         return [chroma + (worded - chroma) * share for chroma in chromas]
 
-    def held(self, scene: Scene) -> Share:
+    def held(self, scene: Encoded) -> Share:
         """The objects whose colour strokes or hint points from words have set."""
         shares = [claim.share for claim in self.claims if claim not in self.described]
         if len(self.strokes):
             shares.append(object_at(scene, self.strokes))
         return np.asarray(np.max([np.zeros_like(scene.lightness), *shares], 0), np.float32)
 
-    def pinned(self, chroma: Floats, scene: Scene) -> Floats:
+    def pinned(self, chroma: Floats, scene: Encoded) -> Floats:
         for claim in self.claims:
             chroma = claim.pinned(chroma, scene)
         return chroma
@@ -108,7 +107,7 @@ class Guidance:
 class Guide:
     """Follows controls on one photo, and remembers the costly steps."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Encoded) -> None:
         self._scene = scene
         self._things, self._matcher = Things(scene), Matcher(scene)
 
@@ -135,7 +134,6 @@ class Guide:
         kept = from_clicks(keep, scene)
         claims = _unstroked(scene, claims, strokes + kept, notes)
         worded = sum((claim.points for claim in claims), HintPoints())
-        strokes = spread(scene, strokes, kept + worded)
         if len(strokes + kept) and (claims or len(matches)):
             stroked = object_at(scene, strokes + kept, worded)
             claims = [replace(claim, share=claim.share * (1 - stroked)) for claim in claims]
@@ -169,7 +167,7 @@ class Guide:
 
 
 def _unstroked(
-    scene: Scene, claims: list[Claim], strokes: HintPoints, notes: list[Note]
+    scene: Encoded, claims: list[Claim], strokes: HintPoints, notes: list[Note]
 ) -> list[Claim]:
     """The claims that no stroke lands on. Each of the others adds a note."""
     kept = []
@@ -185,6 +183,6 @@ def _unstroked(
     return kept
 
 
-def _widened(share: Share, scene: Scene) -> Share:
+def _widened(share: Share, scene: Encoded) -> Share:
     """The greatest value in each cell, since a hint on an object's rim would still tint it."""
     return np.minimum(3 * resize(share, scene.columns, scene.rows), 1)

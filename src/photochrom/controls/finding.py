@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 
 _EVERYDAY = tuple(
     """person face hand arm hair hat car bus truck bicycle boat horse dog cat bird chair table bed
@@ -56,9 +56,9 @@ def distinct(boxes: Tensor, scores: Tensor, nested: bool) -> Tensor:
     return order[kept]
 
 
-def find(scene: Scene, name: str, lenient: bool) -> Found:
+def find(scene: Encoded, name: str, lenient: bool) -> Found:
     """A weak box counts only if no everyday word fits it better. `lenient` asks for less."""
-    detector, proposals = scene.engine.detector, scene.proposals
+    detector, proposals = scene.model.detector, scene.proposals
     logits = proposals.scores(detector.embed_names((name,)))[:, 0]
     usual = proposals.scores(detector.embed_names(_EVERYDAY)).amax(1)
     scores, margin = logits.sigmoid(), logits - usual

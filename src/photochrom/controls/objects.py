@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from photochrom.controls.finding import Found, area, shared
 from photochrom.controls.points import HintPoints
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.model.points import centres, squared_distances
 from photochrom.photo.color import Floats
 from photochrom.photo.masks import follow_edges
@@ -29,34 +29,35 @@ _SMALL_CELLS = 14
 _CLOSE_CELLS = 196
 
 
-def _sharpened(share: Floats, scene: Scene) -> Share:
+def _sharpened(share: Floats, scene: Encoded) -> Share:
     """A coarse, soft map to one that is all or nothing, but for a rim on the photo's edges."""
     snapped = follow_edges(share, scene.lightness, max(scene.size[0] // scene.columns // 4, 2))
     return ((snapped - 0.33) / 0.3).clip(0, 1)
 
 
-def object_at(scene: Scene, points: HintPoints, rivals: HintPoints | None = None) -> Share:
+def object_at(scene: Encoded, points: HintPoints, rivals: HintPoints | None = None) -> Share:
     """What a colour put on `points` would spread to, while `rivals` hold their own."""
     everyone = HintPoints.firm(points.xy, np.zeros(2, np.float32)) + (rivals or HintPoints())
-    hints = scene.points(everyone.xy, everyone.chroma, everyone.weight)
-    assert hints is not None
     change = np.zeros_like(everyone.chroma)
     change[: len(points)] = _PROBE
-    share = (scene.response(hints, scene.engine.tensor(change)[None]) * _GENEROSITY).clip(0, 1)
+    first, second = (
+        scene.colorize(HintPoints.firm(everyone.xy, sign * change))[0] for sign in (1, -1)
+    )
+    share = ((first - second) @ _PROBE / (2 * _PROBE @ _PROBE) * _GENEROSITY).clip(0, 1)
     # The model also colours an object's likes elsewhere, which nobody pointed at.
     _, labels = cv2.connectedComponents((share > 0.45).view(np.uint8))
     touched = np.isin(labels, np.setdiff1d(points.read(scene, labels), 0)).view(np.uint8)
     return _sharpened(share * cv2.dilate(touched, np.ones((5, 5))), scene)
 
 
-def object_in(scene: Scene, box: Tensor, found: Found) -> Share:
+def object_in(scene: Encoded, box: Tensor, found: Found) -> Share:
     """The thing in one of the boxes that were found."""
     if area(box) * scene.rows * scene.columns < _SMALL_CELLS:
         return _closely(scene, box, found)
     return from_cells(scene, belief_in(scene, box, found), box)
 
 
-def belief_in(scene: Scene, box: Tensor, found: Found) -> Tensor:
+def belief_in(scene: Encoded, box: Tensor, found: Found) -> Tensor:
     """(N) in 0..1: whether each cell shows the thing in `box`.
 
     Each cell starts out believed if it lies in the box, and then asks its likes. The ground
@@ -87,22 +88,21 @@ def belief_in(scene: Scene, box: Tensor, found: Found) -> Tensor:
     return belief * allowed.pow(0.6)
 
 
-def _foreign(scene: Scene, prior: Tensor) -> Tensor:
+def _foreign(scene: Encoded, prior: Tensor) -> Tensor:
     """(N): how surely each cell is of a material that the middle of the box is not."""
     shares = {
-        name: float(odds @ prior**2 / (prior @ prior + 1e-6))
-        for name, odds in scene.materials.items()
+        name: float(odds @ prior**2 / (prior @ prior + 1e-6)) for name, odds in scene.probe.items()
     }
     main = max(shares, key=lambda name: shares[name])
     foreign = (
         odds
-        for name, odds in scene.materials.items()
+        for name, odds in scene.probe.items()
         if name not in ("thing", main) and shares[name] < 0.35
     )
     return sum(foreign, torch.zeros_like(prior)).clamp(max=1)
 
 
-def from_cells(scene: Scene, cells: Tensor, box: Tensor | None = None) -> Share:
+def from_cells(scene: Encoded, cells: Tensor, box: Tensor | None = None) -> Share:
     """A belief (N) for each cell, to the pixels within `box`.
 
     Cells beside a thing resemble it too, so each pixel asks those that share its colour instead.
@@ -134,7 +134,7 @@ def from_cells(scene: Scene, cells: Tensor, box: Tensor | None = None) -> Share:
     return _sharpened(refined, scene)
 
 
-def iris_in(scene: Scene, box: Tensor) -> Share:
+def iris_in(scene: Encoded, box: Tensor) -> Share:
     """The colour of an eye is that of the dark disc in the middle of its box."""
     eye = pixels_of(box, scene.size)
     width, height = eye.size
@@ -157,13 +157,13 @@ def pixels_of(box: Tensor, size: tuple[int, int]) -> Box:
     )
 
 
-def _closely(scene: Scene, box: Tensor, found: Found) -> Share:
+def _closely(scene: Encoded, box: Tensor, found: Found) -> Share:
     """A thing of a few cells is outlined in a closer look at the full-size photo."""
     size = torch.tensor(scene.size)
     margin = ((box[2:] - box[:2]) * size).max() * 0.7 / size
     around = pixels_of(torch.cat([box[:2] - margin, box[2:] + margin]), scene.size)
     corners = torch.tensor(around) / size.repeat(2)
-    close = Scene(scene.engine, scene.photo, pixels_of(corners, scene.photo.size), _CLOSE_CELLS)
+    close = scene.model.encode(scene.photo, pixels_of(corners, scene.photo.size), _CLOSE_CELLS)
     own = Found(box[None], found.scores, found.others).within(corners).boxes[0]
     part = from_cells(close, belief_in(close, own, found.within(corners)), own)
     share = np.zeros_like(scene.lightness)

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from photochrom.controls.hint import Hint, Source, to_hex
-from photochrom.model.engine import Scene
-from photochrom.model.points import Points
-from photochrom.photo import color
+from photochrom.model.encoded import Encoded
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Array
 
@@ -41,7 +39,7 @@ class HintPoints:
     def __getitem__(self, index: NDArray[np.bool_] | NDArray[np.intp]) -> "HintPoints":
         return HintPoints(self.xy[index], self.chroma[index], self.weight[index])
 
-    def read(self, scene: Scene, plane: Array) -> Array:
+    def read(self, scene: Encoded, plane: Array) -> Array:
         """The values under the points of a map (H, W) that covers the scene."""
         size = np.array(plane.shape[1::-1])
         at = ((self.xy + 0.5 - scene.box[:2]) / scene.box.size * size).astype(np.intp)
@@ -63,14 +61,7 @@ class HintPoints:
             spacing *= 1.3
         return points
 
-    def for_model(self, scene: Scene) -> Points | None:
-        """With no more chroma than each spot can show, since the model never saw such hints."""
-        if not len(self):
-            return None
-        lightness = self.read(scene, scene.lightness).clip(0.3, 0.85)
-        return scene.points(self.xy, color.fit_gamut(lightness, self.chroma), self.weight)
-
-    def to_hints(self, scene: Scene, source: Source) -> list[Hint]:
+    def to_hints(self, scene: Encoded, source: Source) -> list[Hint]:
         """In the shade that each takes on its spot."""
         if not len(self):
             return []
@@ -80,7 +71,7 @@ class HintPoints:
 
 
 def spots_of(
-    scene: Scene, rows: NDArray[np.integer], columns: NDArray[np.integer], shape: Sequence[int]
+    scene: Encoded, rows: NDArray[np.integer], columns: NDArray[np.integer], shape: Sequence[int]
 ) -> Floats:
     """The photo's pixels (K, 2) at some entries of a map, of `shape`, that covers the scene."""
     share = (np.stack([columns, rows], 1) + 0.5) / (shape[1], shape[0])

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from photochrom.controls.notes import Note
 from photochrom.controls.points import HintPoints, spots_of
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.model.gray_encoder import SUBCELLS
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture, read_photo
@@ -33,12 +33,12 @@ class _Cells:
     chroma: Tensor
 
     @classmethod
-    def of(cls, scene: Scene) -> "_Cells":
+    def of(cls, scene: Encoded) -> "_Cells":
         looks = torch.cat([2 * scene.gray.affinity, 12 * F.avg_pool2d(scene.gray.lightness, 2)], 1)
         _, chroma = scene.photo.colors((scene.columns * SUBCELLS, scene.rows * SUBCELLS))
         return cls(
             scene.meaning.cpu(),
-            torch.stack(list(scene.materials.values()), 1).sqrt(),
+            torch.stack(list(scene.probe.values()), 1).sqrt(),
             _by_cell(looks[0].cpu()),
             _by_cell(torch.from_numpy(chroma).movedim(-1, 0)),
         )
@@ -55,7 +55,7 @@ def _by_cell(pixels: Tensor) -> Tensor:
 
 
 class Matcher:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Encoded) -> None:
         self._scene = scene
         self._last: tuple[list[bytes], HintPoints] = [], HintPoints()
 
@@ -79,12 +79,12 @@ class Matcher:
         return self._last[1], notes
 
 
-def _match(scene: Scene, photos: list[Photo]) -> HintPoints:
+def _match(scene: Encoded, photos: list[Photo]) -> HintPoints:
     # The features know left from right, so each reference is also seen in a mirror.
     views = (Photo(photo.pixels[:, ::step].copy()) for photo in photos for step in (1, -1))
     ours, theirs = (
         _Cells.of(scene),
-        _Cells.joined([_Cells.of(Scene(scene.engine, v)) for v in views]),
+        _Cells.joined([_Cells.of(scene.model.encode(v)) for v in views]),
     )
     likeness = (ours.meaning @ theirs.meaning.T) * (ours.material @ theirs.material.T > 0.6)
     best, cells = likeness.topk(_CANDIDATES, 1)
@@ -103,7 +103,7 @@ def _match(scene: Scene, photos: list[Photo]) -> HintPoints:
     trust = kinship @ ((best[:, 0] - _LEAST) / (_SURE - _LEAST)).clamp(0, 1)
     rivals = (likeness[:, cells[:, 0]] > best[:, 0]).sum(0)
     # The less sure a match, the more its colour must be one that the model finds likely.
-    codes = scene.engine.network.codebook.codes.cpu()
+    codes = scene.model.network.codebook.codes.cpu()
     near = torch.cdist(chroma, codes) < 0.05 + 0.2 * chroma.norm(dim=-1, keepdim=True)
     likely = (torch.from_numpy(scene.odds).flatten(0, 1) * near).sum(1)
     keep = (best[:, 0] > _LEAST) & (trust > 0.06) & (disagreement < 0.1) & (rivals < 6)

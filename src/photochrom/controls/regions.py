@@ -8,7 +8,7 @@ import numpy as np
 from photochrom.controls.controls import Guidance
 from photochrom.controls.objects import Share, object_at
 from photochrom.controls.points import HintPoints
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.model.sampling import Sampling
 from photochrom.photo import color
 from photochrom.photo.color import Floats, Pixels
@@ -29,7 +29,7 @@ def context_of(rgb: Pixels) -> Floats:
 
 @dataclass(frozen=True)
 class Edit:
-    scene: Scene
+    scene: Encoded
     """The whole photo, or a closer look around a small region."""
     guidance: Guidance
     """Its claims are maps of the whole photo."""
@@ -41,7 +41,7 @@ class Edit:
 
     @classmethod
     def plan(
-        cls, scene: Scene, guidance: Guidance, region: Mask | None, shield: Mask | None
+        cls, scene: Encoded, guidance: Guidance, region: Mask | None, shield: Mask | None
     ) -> "Edit | None":
         """None if nothing is to change, as when the text's object is not in the photo."""
         points = guidance.points
@@ -68,13 +68,13 @@ class Edit:
     def run(self, before: Floats, count: int, seed: int, how: Sampling) -> list[Layer]:
         """`before` is the earlier chroma over the scene, at any size."""
         scene = self.scene
-        tokens = scene.masked(scene.encode(before, corrections=0), self.free)
-        chromas = scene.colorize(self.guidance.points.for_model(scene), tokens, count, seed, how)
+        points = self.guidance.points
+        chromas = scene.colorize(points, before, self.free, count, seed, sampling=how)
         if scene.box == scene.photo.box:
             chromas = [self.guidance.pinned(chroma, scene) for chroma in chromas]
         return [self.layer(chroma, scene) for chroma in chromas]
 
-    def layer(self, chroma: Floats, scene: Scene) -> Layer:
+    def layer(self, chroma: Floats, scene: Encoded) -> Layer:
         """The edit's own part of a chroma that covers `scene`."""
         scale = scene.size[0] / scene.box.size[0]
         width, height = (max(round(side * scale), 1) for side in self.box.size)
@@ -85,7 +85,7 @@ def _inside(points: HintPoints, box: Box) -> np.ndarray:
     return np.asarray(((points.xy >= box[:2]) & (points.xy <= np.subtract(box[2:], 1))).all(1))
 
 
-def _named(scene: Scene, guidance: Guidance) -> Share:
+def _named(scene: Encoded, guidance: Guidance) -> Share:
     """The objects that the controls name. A reference or a setting speaks of the whole photo."""
     if len(guidance.reference) or guidance.setting:
         return np.ones_like(scene.lightness)
@@ -96,7 +96,7 @@ def _named(scene: Scene, guidance: Guidance) -> Share:
     return np.asarray(np.max(shares, 0), np.float32)
 
 
-def _cropped(mask: Mask, scene: Scene) -> tuple[Box, Mask]:
+def _cropped(mask: Mask, scene: Encoded) -> tuple[Box, Mask]:
     """The box of the photo that a mask of the scene's size touches, and that part of it."""
     small = Box.around(mask)
     if not small.area:
@@ -107,15 +107,15 @@ def _cropped(mask: Mask, scene: Scene) -> tuple[Box, Mask]:
     return box, mask[small.slices].copy()
 
 
-def _close_look(scene: Scene, box: Box) -> Scene:
+def _close_look(scene: Encoded, box: Box) -> Encoded:
     margin = max(*box.size, _LEAST_CONTEXT)
     around = box.grown(margin, margin).cut_to(scene.box)
     if box.area > _SMALL * scene.box.area or around.area > scene.box.area / 3:
         return scene
-    return Scene(scene.engine, scene.photo, around)
+    return scene.model.encode(scene.photo, around)
 
 
-def _seamed(region: Mask, box: Box, share: Share, scene: Scene) -> Mask:
+def _seamed(region: Mask, box: Box, share: Share, scene: Encoded) -> Mask:
     """The region, faded inwards where its border crosses smooth ground, and crisp along an edge."""
     cell, inside = scene.size[0] / scene.columns, share > min(share.max() / 2, 0.1)
     thickest = float(cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L1, 3).max())

@@ -7,7 +7,7 @@ import numpy as np
 from photochrom.controls.hint import Hint, chroma_of, parse_color
 from photochrom.controls.points import MOST_POINTS, HintPoints
 from photochrom.errors import ControlError
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.photo.masks import read_matching
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture
@@ -18,11 +18,11 @@ MOST_HINTS = 10_000
 _MOST_PAINTED = 40_000
 
 
-def _spacing(scene: Scene) -> float:
+def _spacing(scene: Encoded) -> float:
     return scene.box.size[0] / scene.columns / 2
 
 
-def from_clicks(hints: Sequence[Hint], scene: Scene) -> HintPoints:
+def from_clicks(hints: Sequence[Hint], scene: Encoded) -> HintPoints:
     width, height = scene.photo.size
     if len(hints) > MOST_HINTS:
         raise ControlError(f"{len(hints)} hints are past the limit of {MOST_HINTS}")
@@ -52,7 +52,7 @@ def _disc(radius: float, spacing: float) -> np.ndarray:
     return np.transpose(radius * np.sqrt(index / count) * np.stack([np.cos(angle), np.sin(angle)]))
 
 
-def from_overlay(picture: Picture, scene: Scene) -> HintPoints:
+def from_overlay(picture: Picture, scene: Encoded) -> HintPoints:
     overlay = read_matching(picture, scene.photo, "the strokes overlay")
     if overlay.alpha is None:
         raise ControlError("the strokes overlay has no transparent background; save it as RGBA")

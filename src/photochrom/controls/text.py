@@ -12,7 +12,7 @@ from photochrom.controls.notes import Note
 from photochrom.controls.objects import Share
 from photochrom.controls.points import HintPoints, spots_of
 from photochrom.controls.things import Things, is_object
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import resize
 
@@ -29,10 +29,10 @@ class Claim:
     share: Share
     points: HintPoints
 
-    def is_tiny(self, scene: Scene) -> bool:
+    def is_tiny(self, scene: Encoded) -> bool:
         return bool(self.share.mean() * scene.rows * scene.columns <= 1)
 
-    def pinned(self, chroma: Floats, scene: Scene) -> Floats:
+    def pinned(self, chroma: Floats, scene: Encoded) -> Floats:
         """A thing under a cell in size, such as an iris, is finer than the decoder can draw."""
         if not len(self.points) or not self.is_tiny(scene):
             return chroma
@@ -86,7 +86,7 @@ def from_phrases(
     return claims, setting, list({note.message: note for note in notes}.values())
 
 
-def _cover(scene: Scene, share: Share, shade: Shade) -> HintPoints:
+def _cover(scene: Encoded, share: Share, shade: Shade) -> HintPoints:
     """Points spread evenly over the core of a thing, each in the shade that suits its spot."""
     depth = cv2.distanceTransform((share > 0.7 * share.max()).view(np.uint8), cv2.DIST_L1, 3)
     rows, columns = np.nonzero(depth >= min(depth.max() / 2, scene.size[0] / scene.columns / 4))
@@ -100,9 +100,9 @@ def _cover(scene: Scene, share: Share, shade: Shade) -> HintPoints:
     return _natural(scene, points, shade) if shade.is_broad else points
 
 
-def _natural(scene: Scene, points: HintPoints, shade: Shade) -> HintPoints:
+def _natural(scene: Encoded, points: HintPoints, shade: Shade) -> HintPoints:
     """Green grass is grass's own green: a broad word leans to the shade that the model expects."""
-    codes, asked = scene.engine.network.codebook.codes.cpu().numpy(), points.chroma.mean(0)
+    codes, asked = scene.model.network.codebook.codes.cpu().numpy(), points.chroma.mean(0)
     length = np.linalg.norm(codes, axis=1)
     fits = (length > 0.09) & (codes @ asked > _SAME_HUE * length * np.linalg.norm(asked))
     odds = points.read(scene, scene.odds).mean(0) * fits
@@ -113,7 +113,7 @@ def _natural(scene: Scene, points: HintPoints, shade: Shade) -> HintPoints:
     )
 
 
-def _caveats(scene: Scene, shade: Shade, claim: Claim, objects: bool) -> list[Note]:
+def _caveats(scene: Encoded, shade: Shade, claim: Claim, objects: bool) -> list[Note]:
     phrase = claim.phrase
     x, y = claim.points.xy.mean(0).tolist()
     lightness = float(np.median(claim.points.read(scene, scene.lightness)))

@@ -13,7 +13,7 @@ from photochrom.controls.captions import PEOPLE, Phrase
 from photochrom.controls.finding import Found, area, find, shared
 from photochrom.controls.objects import Share, iris_in, object_in
 from photochrom.model.classes import CLASSES
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 
 MOST_INSTANCES = 8
 _MOST_REMEMBERED = 48
@@ -33,7 +33,7 @@ def is_object(phrase: Phrase) -> bool:
 
 
 class Things:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Encoded) -> None:
         self.scene = scene
         self._memory: dict[Hashable, Any] = {}
 

@@ -12,7 +12,6 @@ from photochrom.controls.hint import Hint
 from photochrom.evaluation import measures
 from photochrom.evaluation.cases import SIDE, Case, square
 from photochrom.evaluation.measures import compare, delta_e, lab
-from photochrom.model.engine import Scene
 from photochrom.photo import color
 from photochrom.photo.color import Pixels
 from photochrom.photo.painting import Layer, paint
@@ -68,10 +67,9 @@ def hints(case: Case) -> Iterator[Trial]:
 
 
 def reconstruction(case: Case) -> Iterator[Trial]:
-    scene = Scene(case.colorizer.engine, case.gray)
+    scene = case.colorizer.model.encode(case.gray)
     for row, source in (("own tokens", case.truth), ("another's tokens", square(case.other))):
-        tokens = scene.encode(color.split(color.to_unit(source))[1])
-        layer = Layer(scene.box, scene.decode(scene.engine.network.codebook.codes[tokens]))
+        layer = Layer(scene.box, scene.reconstruct(color.split(color.to_unit(source))[1]))
         yield _scored(row, paint(case.gray, scene.box, [layer], None), case)
 
 
@@ -110,8 +108,8 @@ def faults(case: Case) -> Iterator[Trial]:
     blotches = {"blotchiness": measures.blotchiness(ours, true)}
     yield Trial("drift, best guess", measures.drifts(ours) | blotches)
     yield Trial("drift, truth", measures.drifts(true))
-    scene = Scene(case.colorizer.engine, case.gray)
-    cells = scene.materials["skin"].view(scene.rows, scene.columns).numpy()
+    scene = case.colorizer.model.encode(case.gray)
+    cells = scene.materials["skin"]
     (chroma, hue), (true_chroma, true_hue) = measures.polar(ours), measures.polar(true)
     skin = (resize(scene.enlarge(cells), SIDE, SIDE) > 0.6) & (true_chroma > 8) & (true_hue < 90)
     if skin.sum() < 50:

@@ -9,7 +9,7 @@ from torch import Tensor
 from photochrom.controls.captions import Phrase
 from photochrom.controls.finding import Found
 from photochrom.controls.objects import belief_in
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box
 
@@ -38,12 +38,12 @@ def crop_around(box: Box, within: Box) -> Box:
     return box.grown(x, y).cut_to(within)
 
 
-def seen_from(close: Scene, found: Found) -> Found:
+def seen_from(close: Encoded, found: Found) -> Found:
     """Boxes across the photo, as boxes across a close look."""
     return found.within(torch.tensor(close.box) / torch.tensor(close.photo.size * 2))
 
 
-def cells_of(close: Scene, found: Found) -> Tensor:
+def cells_of(close: Encoded, found: Found) -> Tensor:
     """(N) in 0..1: the cells of a close look that show the first of the boxes."""
     seen = seen_from(close, found)
     return belief_in(close, seen.boxes[0], seen)

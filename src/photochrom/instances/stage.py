@@ -25,7 +25,7 @@ from photochrom.instances.crops import (
 from photochrom.instances.listing import MOST_OBJECTS, Listed, list_objects
 from photochrom.model.backbone import PATCH
 from photochrom.model.classes import CLASSES
-from photochrom.model.engine import Scene
+from photochrom.model.encoded import Encoded
 from photochrom.model.layers import maps_of
 from photochrom.model.mmc import Canvas, Patch, Words, merge, stretched
 from photochrom.model.points import grid_distances
@@ -48,7 +48,7 @@ _CROP_PIXELS = CELLS * PATCH**2
 
 @dataclass(frozen=True)
 class _Look:
-    close: Scene
+    close: Encoded
     mask: Tensor
     """(N), over the cells of `close`."""
     score: float
@@ -58,7 +58,7 @@ class _Look:
 class Stage:
     """It remembers the close looks at one photo, which are the costly part."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Encoded) -> None:
         self._scene = scene
         # Not a bound method, whose cycle would keep each photo of a folder in memory.
         self._close = lru_cache(3 * MOST_OBJECTS)(partial(_look_at, scene))
@@ -66,7 +66,7 @@ class Stage:
     @cached_property
     def _listed(self) -> dict[Instance, Listed]:
         scene, listed = self._scene, {}
-        for one in list_objects(scene.engine.detector, scene.proposals):
+        for one in list_objects(scene.model.detector, scene.proposals):
             box = pixels_of(one.found.boxes[0], scene.photo.size)
             listed[Instance(CLASSES[one.kind], float(one.found.scores[0]), box)] = one
         return listed
@@ -109,7 +109,7 @@ class Stage:
         return _Look(close, mask, 1.0, claim.phrase)
 
     def _refined(self, chroma: Floats, looks: list[_Look], setting: str) -> Floats:
-        scene, engine = self._scene, self._scene.engine
+        scene, engine = self._scene, self._scene.model
         network, codes = engine.network, engine.network.codebook.codes
         chroma = chroma / np.float32(_BOLDER)
         before = engine.tensor(chroma).movedim(-1, 0)
@@ -135,17 +135,17 @@ class Stage:
         """Where chroma (2, h, w) has changed much, it takes its kin's: a sky turns as one."""
         gray, cells = canvas.gray, canvas.by_cell(after[None])
         near = (-12 * grid_distances(*gray.grid, cells.device)).exp()
-        shares = F.normalize(near * self._scene.materials.same_object.to(near.device) ** 2, 1)
+        shares = F.normalize(near * self._scene.probe.same_object.to(near.device) ** 2, 1)
         moved = shares @ (cells - canvas.by_cell(before[None])).norm(dim=-1, keepdim=True)
         wanted = cells.lerp((shares @ cells).float(), (moved / 0.1).clamp(max=1).float())
         for _ in range(4):  # enlarging blurs a correction, so one does only a part
             lacking = maps_of(wanted - canvas.by_cell(after[None]), gray.grid)
-            fine = self._scene.engine.network.decoder.enlarge(lacking, gray)
+            fine = self._scene.model.network.decoder.enlarge(lacking, gray)
             after = after + stretched(fine, after.shape[1:])[0]
         return after
 
     def _patch(self, look: _Look, chroma: Floats) -> Patch:
-        scene, close, engine = self._scene, look.close, self._scene.engine
+        scene, close, engine = self._scene, look.close, self._scene.model
         given = engine.tensor(sample(chroma, scene.box, close.box, close.size)).movedim(-1, 0)
         canvas = Canvas(close.gray, close.prior, close.restored, given[None])
         shade = shade_of(look.phrase, resize(close.lightness, close.columns, close.rows).ravel())
@@ -166,7 +166,7 @@ class Stage:
         return Patch(box, painted.chroma[0] - given, fine, look.score, look.phrase is not None)
 
     def _embedded(self, text: str) -> Tensor:
-        engine = self._scene.engine
+        engine = self._scene.model
         return (
             engine.text_encoder.embed(text)[None]
             if text
@@ -174,8 +174,8 @@ class Stage:
         )
 
 
-def _look_at(scene: Scene, box: Box) -> Scene:
-    return Scene(scene.engine, scene.photo, crop_around(box, scene.box), CELLS, _CROP_PIXELS)
+def _look_at(scene: Encoded, box: Box) -> Encoded:
+    return scene.model.encode(scene.photo, crop_around(box, scene.box), CELLS, _CROP_PIXELS)
 
 
 def _strength(looks: list[_Look]) -> float:

@@ -14,7 +14,7 @@ from photochrom.instances.crops import MARGIN, cells_of
 from photochrom.instances.listing import Listed, list_objects
 from photochrom.model.backbone import GRID, PATCH
 from photochrom.model.detector import SIDE, Proposals
-from photochrom.model.engine import Engine, Scene
+from photochrom.model.engine import Model
 from photochrom.model.view import FINE
 from photochrom.photo import color
 from photochrom.photo.atomic import replacing
@@ -34,7 +34,7 @@ def objects_path(shard: Path) -> Path:
     return shard.with_suffix(".objects")
 
 
-def write_objects(shard: Path, engine: Engine) -> None:
+def write_objects(shard: Path, engine: Model) -> None:
     random = np.random.default_rng(int(shard.stem, 16))
     origins, rows = origins_of(shard), []
     for start in range(0, len(origins), 4):
@@ -60,7 +60,7 @@ def _square(path: str, box: list[int], step: int) -> Floats:
     return resize(np.ascontiguousarray(rgb), max(rgb.shape[:2]), max(rgb.shape[:2]))
 
 
-def _proposed(group: list[Floats], engine: Engine) -> list[Proposals]:
+def _proposed(group: list[Floats], engine: Model) -> list[Proposals]:
     """The detector sees four photos at once. It was trained on such mosaics."""
     half, mosaic = SIDE // 2, np.zeros((SIDE, SIDE), np.float32)
     corners = [(0, 0), (1, 0), (0, 1), (1, 1)][: len(group)]
@@ -79,12 +79,12 @@ def _proposed(group: list[Floats], engine: Engine) -> list[Proposals]:
     return parts
 
 
-def _look(engine: Engine, photo: Photo, rgb: Floats, listed: Listed) -> dict[str, Tensor]:
+def _look(engine: Model, photo: Photo, rgb: Floats, listed: Listed) -> dict[str, Tensor]:
     whole, box = photo.size[0], listed.found.boxes[0] * photo.size[0]
     side = math.ceil(((box[2:] - box[:2]).max() * (1 + MARGIN)).clamp(whole / 8, whole))
     left, top = ((box[:2] + box[2:] - side) / 2).clamp(0, whole - side).int().tolist()
     crop = Box(left, top, left + side, top + side)
-    close = Scene(engine, photo, crop, CROP_GRID**2, (CROP_GRID * PATCH) ** 2)
+    close = engine.encode(photo, crop, CROP_GRID**2, (CROP_GRID * PATCH) ** 2)
     chroma = color.split(resize(rgb[crop.slices], CROP_GRID * FINE, CROP_GRID * FINE))[1]
     return {
         "features": as_bytes("features", close.features[0].cpu()),

@@ -9,7 +9,6 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 from torch import Tensor
 
 from photochrom.controls.colors import Shade, shade_named
-from photochrom.model.materials import material_logits
 from photochrom.photo.color import Floats, join
 
 BASIC = tuple("red orange yellow green blue purple pink brown gray black white".split())

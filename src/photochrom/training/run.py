@@ -13,7 +13,7 @@ from tqdm import tqdm
 from photochrom.errors import ControlError, PhotoError
 from photochrom.model.backbone import Backbone
 from photochrom.model.config import SHIPPED, Config
-from photochrom.model.engine import Engine
+from photochrom.model.engine import Model
 from photochrom.model.hardware import fast_dtype
 from photochrom.model.network import Network
 from photochrom.photo.finding import find_photos
@@ -104,7 +104,7 @@ def _described(
     order = np.random.default_rng(0).permutation(len(shards))
     detected = [shards[index] for index in order[: math.ceil(objects.detect / SHARD)]]
     ours = slice(accelerator.process_index, None, accelerator.num_processes)
-    engine, quiet = Engine(weights, accelerator.device), not accelerator.is_main_process
+    engine, quiet = Model(weights, accelerator.device), not accelerator.is_main_process
     missing = [shard for shard in detected[ours] if not objects_path(shard).exists()]
     for shard in tqdm(missing, "finding objects", unit="shard", disable=quiet):
         write_objects(shard, engine)

@@ -1,0 +1,77 @@
+"""The safetensors file that holds a `Network`, and the migration of its older format."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
+
+from photochrom.errors import ModelError
+from photochrom.model.backbone import from_dinov2
+from photochrom.model.config import SHIPPED, Config
+from photochrom.model.frozen import State
+from photochrom.model.network import Network
+from photochrom.model.pretrained import DINOV2
+from photochrom.photo.atomic import replacing
+
+FORMAT_VERSION = 2
+_NEW_IN_FORMAT_2 = ("transformer.see_style.", "transformer.commit.", "decoder.see_style.")
+
+
+def untrained(config: Config) -> Network:
+    """Random weights on top of DINOv2 as it was published."""
+    network = Network(config)
+    network.backbone.load_state_dict(from_dinov2(DINOV2.tensors()), assign=True)
+    return _ready(network)
+
+
+def save_weights(network: Network, path: Path) -> None:
+    """Matrices are stored as float16, which halves the file and is enough to train on."""
+    tensors = {
+        name: (value.half() if value.numel() > 10_000 else value).cpu().contiguous()
+        for name, value in network.state_dict().items()
+    }
+    about = {"format": FORMAT_VERSION, "config": asdict(network.config)}
+    with replacing(path) as partial:
+        partial.write_bytes(save(tensors, {"photochrom": json.dumps(about)}))
+
+
+def load_weights(path: Path) -> Network:
+    try:
+        with safe_open(path, "pt") as file:
+            about = json.loads((file.metadata() or {})["photochrom"])
+        if about["format"] > FORMAT_VERSION:
+            raise ModelError(f"{path} was written by a newer Photochrom; upgrade to use it")
+        network, state = Network(Config(**about["config"])), load_file(path)
+        if about["format"] == 1:
+            if about["backbone"] != DINOV2.hashes["model.safetensors"]:
+                raise ModelError(f"{path} was trained on another gray encoder")
+            state |= _missing_from_format_1(network)
+        network.load_state_dict({name: v.float() for name, v in state.items()}, assign=True)
+    except FileNotFoundError as error:
+        raise ModelError(f"{path}: no such weights file") from error
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise ModelError(f"{path} is damaged, or is not a Photochrom weights file") from error
+    return _ready(network)
+
+
+def _ready(network: Network) -> Network:
+    """Convolutions are fastest with their channels last."""
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.eval()
+
+
+def _missing_from_format_1(network: Network) -> State:
+    """Format 1 sat on the published backbone, held no materials probe, and had no style.
+
+    With zeros in the new layers, the style has no effect and a cell gets its mean colour.
+    """
+    state = {f"backbone.{name}": value for name, value in from_dinov2(DINOV2.tensors()).items()}
+    for name, value in network.state_dict().items():
+        if name.startswith(_NEW_IN_FORMAT_2):
+            state[name] = torch.zeros_like(value)
+    with safe_open(SHIPPED, "pt") as file:
+        probe = ("materials.weight", "materials.bias")
+        return state | {name: file.get_tensor(name) for name in probe}
