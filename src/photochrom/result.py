@@ -46,6 +46,8 @@ class Settings:
     saturation: float = 1.0
     warmth: float = 0.0
     version: str = __version__
+    boldness: float = 0.5
+    """From 0, the safest colours, to 1, the most vivid."""
 
 
 def check_draw(variants: int, seed: int) -> None:
