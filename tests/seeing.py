@@ -6,6 +6,9 @@ import numpy as np
 from PIL import Image
 from skimage.color import rgb2lab
 
+from photochrom import Result, Settings
+from photochrom.photo.painting import Layer
+
 SUIT = (150, 330)
 SUIT_ELSEWHERE = (70, 300)
 FACE = (225, 125)
@@ -39,3 +42,9 @@ def box_mask(left, top, right, bottom, size=(512, 512)):
     mask = Image.new("L", size)
     mask.paste(255, (left, top, right, bottom))
     return np.array(mask)
+
+
+def tinted(photo, chroma=(0.05, 0.1), **settings):
+    """A result that gives all of `photo` one chroma, made without the model."""
+    layer = Layer(photo.box, np.float32([[chroma]]))
+    return Result(photo, (layer,), Settings("test", **settings))

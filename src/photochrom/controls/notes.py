@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "not-found", "no-color", "no-object", "unreachable", "conflict", "gray-reference", "no-match"
+    "not-found",
+    "not-english",
+    "not-understood",
+    "no-color",
+    "no-object",
+    "unreachable",
+    "conflict",
+    "gray-reference",
+    "no-match",
 ]
 
 
