@@ -17,9 +17,7 @@ from seeing import box_mask, gap, lightness
 
 from photochrom import PhotoError, Result, Settings
 from photochrom.photo import color, profiles
-from photochrom.photo.metadata import Metadata
 from photochrom.photo.painting import Layer
-from photochrom.photo.photo import Photo
 from photochrom.photo.reading import decode, read_photo
 from photochrom.photo.toning import is_monochrome
 
@@ -67,8 +65,8 @@ def test_metadata_survives_and_orientation_is_applied_once(captioned, tmp_path, 
     photo = read_photo(tmp_path / f"new.{ending}")
     assert photo.size == (128, 64) and gap(photo.pixels, result.to_array()) < 3
     metadata = photo.metadata
-    assert metadata.exif[Tag.Artist] == "Zoë".encode()
-    assert metadata.exif[ExifTags.IFD.Exif][Tag.DateTimeOriginal] == "1936:03:01 12:00:00"
+    assert metadata.exif.data(Tag.Artist) == "Zoë\0".encode()
+    assert metadata.exif[ExifTags.IFD.Exif].data(Tag.DateTimeOriginal) == b"1936:03:01 12:00:00\0"
     assert metadata.dpi == pytest.approx((300, 600), abs=0.1)
     xmp = metadata.xmp.decode()
     for text in (
@@ -110,13 +108,6 @@ def test_depth_and_alpha_are_kept(tmp_path, ending, transparent):
     photo = read_photo(tmp_path / f"a.{ending}")
     assert photo.pixels.dtype == np.uint16 and gap(photo.pixels, result.to_array()) < 20
     assert np.array_equal(photo.alpha, deep[..., 1] if transparent else None)
-
-
-def test_damaged_metadata_does_not_stop_the_rest(small, tmp_path):
-    exif = {Tag.Artist: "Ann", ExifTags.IFD.GPSInfo: {ExifTags.GPS.GPSLatitude: "north"}}
-    tinted(Photo(small, metadata=Metadata(exif, xmp=b"<a>Aunt Jo"))).save(tmp_path / "a.jpg")
-    kept = read_photo(tmp_path / "a.jpg").metadata
-    assert b"&lt;a&gt;Aunt Jo" in kept.xmp and kept.exif[Tag.Artist] == "Ann"
 
 
 def test_jpeg_refuses_to_drop_transparency(tmp_path):

@@ -17,6 +17,7 @@ from photochrom.photo import formats, profiles
 from photochrom.photo.color import Pixels, to_unit
 from photochrom.photo.formats import pillow
 from photochrom.photo.formats.raster import CHANNELS, Raster, check_pixels, gray_or_rgb, widen
+from photochrom.photo.metadata.geometry import Turn
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import strips
 
@@ -25,7 +26,7 @@ Picture = str | os.PathLike[str] | Image.Image | NDArray[Any] | Photo
 
 
 def read_photo(picture: Picture, page: int = 0) -> Photo:
-    """`page` counts a TIFF's pages from 0."""
+    """`page` counts the pages of a TIFF or a PDF from 0."""
     if isinstance(picture, Photo):
         return picture
     if isinstance(picture, str | os.PathLike):
@@ -34,16 +35,16 @@ def read_photo(picture: Picture, page: int = 0) -> Photo:
     with _explained("the image"):
         if isinstance(picture, Image.Image):
             name = getattr(picture, "filename", "")
-            photo = _develop(pillow.from_image(picture))
+            photo = _develop(pillow.from_memory(picture))
             return replace(photo, path=Path(name).resolve() if name else None)
         return _develop(_from_array(picture))
 
 
 def decode(file: BinaryIO, page: int = 0) -> Photo:
     kind = _identify(file)
-    if page < 0 or (page > 0 and kind.name != "TIFF"):
+    if page < 0 or (page > 0 and not kind.paged):
         raise PhotoError(f"it has no page {page}; pages are numbered from 0")
-    with _explained(f"the {kind.name}"):
+    with _explained(f"the {kind.name} file"):
         return _develop(kind.read(file, page))
 
 
@@ -53,12 +54,9 @@ def count_pages(path: Path) -> int:
 
 
 def pages_in(file: BinaryIO) -> int:
-    if _identify(file).name != "TIFF":
-        return 1
-    from photochrom.photo.formats import tiff
-
-    with _explained("the TIFF"):
-        return max(tiff.count_pages(file), 1)
+    kind = _identify(file)
+    with _explained(f"the {kind.name} file"):
+        return max(kind.count_pages(file), 1)
 
 
 def _identify(file: BinaryIO) -> formats.Format:
@@ -66,7 +64,8 @@ def _identify(file: BinaryIO) -> formats.Format:
         return kind
     if not file.read(1):
         raise PhotoError("the file is empty")
-    raise PhotoError(f"not a picture in {', '.join(kind.name for kind in formats.FORMATS)}")
+    names = dict.fromkeys(kind.name for kind in formats.FORMATS if kind.module)
+    raise PhotoError(f"not a picture in {', '.join(names)}")
 
 
 @contextmanager
@@ -89,6 +88,8 @@ def _explained(what: str) -> Iterator[None]:
         raise
     except MemoryError as error:
         raise PhotoError(f"there is not enough memory for {what}") from error
+    except NotImplementedError as error:
+        raise PhotoError(f"{what} is of a kind that is not read ({error})") from error
     except Exception as error:  # on bad data the decoders raise every kind there is
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise PhotoError(f"{what} is truncated or damaged ({cause})") from error
@@ -105,24 +106,27 @@ def _from_array(array: NDArray[Any]) -> Raster:
 
 
 def _develop(raster: Raster) -> Photo:
-    samples = _upright(np.atleast_3d(raster.samples), raster.orientation)
+    turn = Turn(raster.orientation)
+    samples = np.atleast_3d(raster.samples)
+    samples = samples if raster.upright else _turned(samples, turn)
     colors = CHANNELS[raster.space]
     alpha = np.ascontiguousarray(samples[..., colors]) if samples.shape[2] > colors else None
     if alpha is not None and alpha.min() == np.iinfo(alpha.dtype).max:
         alpha = None
     pixels = np.ascontiguousarray(samples[..., 0] if colors == 1 else samples[..., :colors])
-    metadata = raster.metadata
-    if metadata.dpi and raster.orientation in (5, 6, 7, 8):
-        metadata = replace(metadata, dpi=metadata.dpi[::-1])
+    pixels = profiles.to_sdr(pixels, raster.transfer)
+    metadata = raster.metadata.turned(turn, (pixels.shape[1], pixels.shape[0]))
 
     # Viewers ignore a profile of the wrong kind, save that an RGB one still gives gray its curve.
     fitting = ("gray", "rgb") if raster.space == "gray" else (raster.space,)
     profile = raster.profile
-    if profile and profiles.space_of(profile) not in fitting:
+    if not profile or profiles.space_of(profile) not in fitting:
         profile = None
-    if profile and profiles.space_of(profile) == "rgb" and profiles.is_srgb(profile):
-        profile = None
-    if raster.space == "rgb":
+    # An RGB photo keeps its profile, if colours can be converted to it as well as from it.
+    one_way = profile is not None and profiles.is_one_way(profile)
+    if profile and not one_way and profiles.space_of(profile) == "rgb":
+        profile = None if profiles.is_srgb(profile) else profile
+    if raster.space == "rgb" and not one_way:
         return Photo(pixels, alpha, profile, metadata)
     if raster.space != "gray":
         pixels = _to_srgb(pixels, raster.space, profile)
@@ -133,12 +137,10 @@ def _develop(raster: Raster) -> Photo:
     return Photo(pixels, alpha, None, metadata)
 
 
-def _upright(samples: Pixels, orientation: int) -> Pixels:
-    if orientation in (5, 6, 7, 8):
+def _turned(samples: Pixels, turn: Turn) -> Pixels:
+    if turn.transposes:
         samples = samples.swapaxes(0, 1)
-    rows = -1 if orientation in (3, 4, 7, 8) else 1
-    columns = -1 if orientation in (2, 3, 6, 7) else 1
-    return samples[::rows, ::columns]
+    return samples[:: -1 if turn.mirrors_y else 1, :: -1 if turn.mirrors_x else 1]
 
 
 def _to_srgb(pixels: Pixels, space: str, profile: bytes | None) -> Pixels:

@@ -30,10 +30,12 @@ def _samples(rgb: Pixels, photo: Photo) -> Pixels:
 
 
 def _raster(photo: Photo, samples: Pixels) -> Raster:
-    return Raster(samples, "rgb", photo.metadata, photo.profile or profiles.srgb())
+    metadata = photo.metadata.describing(photo.size, srgb=photo.profile is None)
+    return Raster(samples, "rgb", metadata, photo.profile or profiles.srgb())
 
 
 def _encode_flat(file: BinaryIO, photo: Photo, kind: Format) -> None:
+    kind.check_encoder()
     if max(photo.size) > kind.longest_side:
         raise PhotoError(f"{kind.name} stops at {kind.longest_side} pixels a side; use TIFF or PNG")
     if photo.alpha is not None and not kind.alpha:

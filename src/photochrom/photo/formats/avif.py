@@ -1,12 +1,11 @@
 """AVIF. Pillow reads its metadata, and libavif its pixels, at their full depth."""
 
-from dataclasses import replace
+import struct
 from typing import BinaryIO
 
 import imagecodecs
 from PIL import AvifImagePlugin
 
-from photochrom.photo import profiles
 from photochrom.photo.formats import pillow
 from photochrom.photo.formats.raster import Raster, check_header, widen
 
@@ -17,14 +16,14 @@ def read_avif(file: BinaryIO, page: int) -> Raster:
     file.seek(0)
     data = file.read()
     samples = imagecodecs.avif_decode(data, index=0)
-    # Neither library tells the depth or the gamut, which stand in the av1C and colr boxes.
+    # Neither library tells the depth or the colours, which stand in the av1C and colr boxes.
     twelve = data[data.find(b"av1C") + 6] & 0x20
     raster = pillow.describe(
         image, widen(samples, 8 if samples.itemsize == 1 else 12 if twelve else 10)
     )
-    _, found, rest = data.partition(b"colrnclx")
-    gamut = profiles.numbered(int.from_bytes(rest[:2])) if found else None
-    return replace(raster, profile=raster.profile or gamut)
+    if not raster.profile and (numbers := data.find(b"colrnclx")) >= 0:
+        return raster.numbered(*struct.unpack_from(">HH", data, numbers + 8))
+    return raster
 
 
 def write_avif(file: BinaryIO, raster: Raster) -> None:

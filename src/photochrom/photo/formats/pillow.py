@@ -4,36 +4,51 @@ Files are opened by their plugin's class, since `Image.open` refuses large scans
 limit would lift it for the caller's whole program.
 """
 
+import struct
+from contextlib import suppress
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 from PIL import BmpImagePlugin, GifImagePlugin, Image, WebPImagePlugin
 
-from photochrom.photo.formats.raster import Raster, Space, check_header, gray_or_rgb, widen
-from photochrom.photo.metadata import Metadata, Tag, descriptive_tags, exif_dpi
+from photochrom.photo.formats.raster import Raster, Space, check_header, described, widen
+from photochrom.photo.metadata import exif, iptc
 
-IPTC_RESOURCE = 0x0404
+IPTC_RESOURCE = iptc.RESOURCE
 
 
 def describe(image: Image.Image, samples: np.ndarray, space: Space | None = None) -> Raster:
     """`samples`, with the metadata that Pillow found in `image`."""
-    exif, info = image.getexif(), image.info
-    xmp, comment = info.get("xmp") or b"", info.get("comment")
-    dpi = tuple(float(value) for value in info.get("dpi", (0, 0)))
-    metadata = Metadata(
-        exif=descriptive_tags(exif),
-        iptc=info.get("photoshop", {}).get(IPTC_RESOURCE, b""),
+    info = image.info
+    xmp, comment = (info.get(name) or b"" for name in ("xmp", "comment"))
+    # Where a JPEG's own header has no unit, Pillow makes up a resolution.
+    x, y = (0, 0) if info.get("jfif_unit") == 0 else info.get("dpi", (0, 0))
+    return described(
+        samples,
+        exif.parse(info.get("exif") or b""),
+        space=space,
         xmp=xmp.encode() if isinstance(xmp, str) else xmp,
-        dpi=(dpi[0], dpi[1]) if min(dpi) > 0 else exif_dpi(exif),
-        comments={"Comment": comment.decode(errors="replace")}
-        if isinstance(comment, bytes)
-        else {},
+        iptc=info.get("photoshop", {}).get(IPTC_RESOURCE, b""),
+        dpi=(float(x), float(y)),
+        profile=info.get("icc_profile"),
+        comment=comment.encode() if isinstance(comment, str) else comment,
     )
-    space = space or gray_or_rgb(samples)
-    return Raster(samples, space, metadata, info.get("icc_profile"), exif.get(Tag.Orientation, 1))
 
 
-def from_image(image: Image.Image) -> Raster:
+def from_memory(image: Image.Image) -> Raster:
+    """An image that the caller changed, or opened from a TIFF, has its tags in `getexif`."""
+    raster = _from_image(image)
+    with suppress(SyntaxError, ValueError, TypeError, OSError, struct.error):  # unreadable EXIF
+        tags = image.getexif()
+        raster = replace(raster, orientation=tags.get(exif.Tag.Orientation, 1))
+        if not raster.metadata.exif:
+            found = exif.descriptive(exif.parse(tags.tobytes()))
+            raster = replace(raster, metadata=replace(raster.metadata, exif=found))
+    return raster
+
+
+def _from_image(image: Image.Image) -> Raster:
     if image.mode == "CMYK":
         return describe(image, np.asarray(image), "cmyk")
     if image.mode == "LAB":
@@ -48,7 +63,7 @@ def from_image(image: Image.Image) -> Raster:
 
 def _read(image: Image.Image, file: BinaryIO, densest: int) -> Raster:
     check_header(*image.size, file, densest)
-    return from_image(image)
+    return _from_image(image)
 
 
 def read_webp(file: BinaryIO, page: int) -> Raster:
@@ -67,7 +82,7 @@ def save(file: BinaryIO, raster: Raster, name: str, **options: object) -> None:
     Image.fromarray(raster.samples).save(
         file,
         name,
-        exif=raster.metadata.exif_block().tobytes(),
+        exif=exif.HEADER + raster.metadata.exif_block().tobytes(),
         xmp=raster.metadata.xmp,
         icc_profile=raster.profile,
         **options,

@@ -1,15 +1,19 @@
 """A picture as its file stores it, and the limits on its size."""
 
 import os
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from photochrom.errors import PhotoError
+from photochrom.photo import profiles
 from photochrom.photo.color import Pixels
-from photochrom.photo.metadata import Metadata
+from photochrom.photo.metadata import Metadata, exif
+from photochrom.photo.metadata.exif import Directory, Tag
+from photochrom.photo.metadata.iptc import decode_text, unwrap
 
 MOST_PIXELS = 400_000_000
 Space = Literal["gray", "rgb", "cmyk", "lab"]
@@ -27,7 +31,46 @@ class Raster:
     metadata: Metadata = field(default_factory=Metadata)
     profile: bytes | None = None
     orientation: int = 1
-    """EXIF's number for the turn that the samples still need."""
+    """EXIF's number for the turn that sets the stored picture upright."""
+    upright: bool = False
+    """Whether the decoder has made that turn, so that only the metadata still needs it."""
+    transfer: int = profiles.SRGB_TRANSFER
+    """H.273's number for the tone curve. HDR's are undone before `profile` applies."""
+
+    def numbered(self, primaries: int, transfer: int) -> "Raster":
+        """With its colours given by the numbers of ITU-T H.273, in place of a profile."""
+        return replace(self, profile=profiles.numbered(primaries, transfer), transfer=transfer)
+
+
+def described(
+    samples: Pixels,
+    tags: Directory,
+    *,
+    space: Space | None = None,
+    xmp: bytes = b"",
+    iptc: bytes = b"",
+    dpi: tuple[float, float] = (0, 0),
+    profile: bytes | None = None,
+    comment: bytes = b"",
+) -> Raster:
+    """`samples` with a file's metadata. What the file has no other place for is in its `tags`."""
+    xmp = xmp or tags.data(Tag.XMLPacket)
+    metadata = Metadata(
+        exif.descriptive(tags),
+        unwrap(iptc or tags.data(Tag.IPTCNAA) or tags.data(Tag.ImageResources)),
+        xmp,
+        next((pair for pair in (dpi, exif.dpi(tags)) if all(0 < n < 400_000 for n in pair)), None),
+        {"Comment": decode_text(comment)} if comment else {},
+    )
+    in_xmp = re.search(rb"tiff:Orientation(?:=.|>)([1-8])", xmp)
+    orientation = tags.number(Tag.Orientation, int(in_xmp[1]) if in_xmp else 1)
+    return Raster(
+        samples,
+        space or gray_or_rgb(samples),
+        metadata,
+        profile or tags.data(Tag.InterColorProfile) or None,
+        int(orientation) if 1 <= orientation <= 8 else 1,
+    )
 
 
 def gray_or_rgb(samples: Pixels) -> Space:
@@ -58,8 +101,13 @@ def check_header(width: int, height: int, file: BinaryIO, densest: int = 20_000)
         raise PhotoError(f"its header claims {width}x{height} pixels, but the data is not there")
 
 
-def widen(samples: NDArray[Any], bits: int) -> Pixels:
-    """Numbers of `bits` bits to the full range of 8 bits, or of 16 if they need more."""
+def widen(samples: NDArray[Any], bits: int, white: int | None = None) -> Pixels:
+    """Numbers of `bits` bits to the full range of 8 bits, or of 16 if they need more.
+
+    `white` is the largest number, where that is not the largest that the bits hold.
+    """
+    if samples.dtype == bool:  # Pillow's True is the byte 255, and NumPy's is 1
+        return np.where(samples, np.uint8(255), np.uint8(0))
     if samples.dtype.kind == "f":
         return _from_float(np.nan_to_num(samples.astype(np.float32), posinf=0, neginf=0))
     if samples.dtype.kind == "i":
@@ -69,10 +117,18 @@ def widen(samples: NDArray[Any], bits: int) -> Pixels:
     if bits > 16:
         return _from_float(samples.astype(np.float32))
     kind = np.uint8 if bits <= 8 else np.uint16
-    if bits in (8, 16):
+    white = white or 2**bits - 1
+    if white == np.iinfo(kind).max:
         return samples.astype(kind, copy=False)
-    ramp: Pixels = np.linspace(0, np.iinfo(kind).max, 2**bits).round().astype(kind)
-    return ramp[samples.view(np.uint8) if samples.dtype == bool else samples]
+    ramp: Pixels = np.linspace(0, np.iinfo(kind).max, white + 1).round().astype(kind)
+    return np.pad(ramp, (0, 65535 - white), "edge")[samples]
+
+
+def unpremultiply(samples: Pixels) -> None:
+    """In place. The last channel is alpha."""
+    white = np.iinfo(samples.dtype).max
+    cover = np.maximum(samples[..., -1:], 1).astype(np.float32) / white
+    samples[..., :-1] = np.rint(samples[..., :-1] / cover).clip(0, white)
 
 
 def _from_float(values: NDArray[np.float32]) -> Pixels:

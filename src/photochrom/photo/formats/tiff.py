@@ -1,18 +1,31 @@
-"""TIFF. tifffile reads every kind; Pillow lays out the tags, since only it can nest EXIF's."""
+"""TIFF. tifffile decodes most kinds, and libtiff those that it does not; the tags tell which."""
 
 import math
+import struct
 from typing import BinaryIO
 
 import cv2
+import imagecodecs
 import numpy as np
 import tifffile
-from PIL import Image, TiffImagePlugin, TiffTags
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+from numpy.typing import NDArray
+from PIL.TiffTags import BYTE, LONG, SHORT, UNDEFINED
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
 from photochrom.errors import PhotoError
 from photochrom.photo.color import Pixels
-from photochrom.photo.formats.raster import CHANNELS, Raster, Space, check_header, file_size, widen
-from photochrom.photo.metadata import Metadata, Tag, descriptive_tags, exif_dpi
+from photochrom.photo.formats.raster import (
+    CHANNELS,
+    Raster,
+    Space,
+    check_header,
+    described,
+    file_size,
+    unpremultiply,
+    widen,
+)
+from photochrom.photo.metadata import exif
+from photochrom.photo.metadata.exif import Entry, Tag
 
 _SPACES: dict[int, Space] = {
     PHOTOMETRIC.MINISWHITE: "gray",
@@ -24,14 +37,17 @@ _SPACES: dict[int, Space] = {
     PHOTOMETRIC.CIELAB: "lab",
     PHOTOMETRIC.ICCLAB: "lab",
 }
-_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+_ONLY_IN_LIBTIFF = (COMPRESSION.OJPEG, COMPRESSION.NEXT, COMPRESSION.THUNDERSCAN)
 _STRIP_BYTES = 1 << 20
 
 
 def _pages(tiff: tifffile.TiffFile) -> list[tifffile.TiffPage]:
-    """Without thumbnails and masks, which are not pages."""
-    pages = [page.aspage() for page in tiff.pages]
-    return [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
+    """Without thumbnails and masks, which are not pages. A thumbnail may hold its picture."""
+    listed, pages = [page.aspage() for page in tiff.pages], []
+    for page in listed:
+        within = [inner.aspage() for inner in page.pages or ()] if page.is_reduced else []
+        pages += [p for p in within or [page] if not (p.is_reduced or p.is_mask)]
+    return pages or listed[:1]
 
 
 def count_pages(file: BinaryIO) -> int:
@@ -48,36 +64,73 @@ def read_tiff(file: BinaryIO, page: int) -> Raster:
             raise PhotoError(f"it has {len(pages)} page(s), numbered from 0, so no page {page}")
         chosen = pages[page]
         _check(chosen, file)
-        samples, space = _samples(chosen)
-
-        def raw(code: int) -> bytes:
-            if (tag := chosen.tags.get(code)) is None:
-                return b""
-            file.seek(tag.valueoffset)
-            return file.read(tag.valuebytecount)
-
-        exif = Image.Exif()
-        exif.endian, exif.bigtiff = tiff.byteorder, tiff.is_bigtiff
-        exif.load_from_fp(file, chosen.offset)
-        tags = descriptive_tags(exif)
+        samples, space = (
+            _through_libtiff(chosen, file) if _for_libtiff(chosen) else _samples(chosen)
+        )
+        tags = exif.Reader(file).directory(chosen.offset)
         if chosen.is_shaped or chosen.is_imagej:  # there the description is of the pixel layout
             tags.pop(Tag.ImageDescription, None)
-        metadata = Metadata(tags, raw(Tag.IPTCNAA), raw(Tag.XMLPacket), exif_dpi(exif))
-        profile = raw(Tag.InterColorProfile) or None
-        return Raster(samples, space, metadata, profile, exif.get(Tag.Orientation, 1))
+        return described(samples, tags, space=space)
 
 
 def _check(page: tifffile.TiffPage, file: BinaryIO) -> None:
     """tifffile would fill missing strips with black."""
     check_header(page.imagewidth, page.imagelength, file, 200_000)
     ends = [start + n for start, n in zip(page.dataoffsets, page.databytecounts, strict=False)]
-    short = page.compression == COMPRESSION.NONE and (
-        8 * sum(page.databytecounts) < page.size * np.min(page.bitspersample)
-    )
+    needed = page.size * np.min(page.bitspersample) / 8
+    if page.photometric == PHOTOMETRIC.YCBCR:  # its chroma may be subsampled
+        needed /= page.samplesperpixel
+    short = page.compression == COMPRESSION.NONE and sum(page.databytecounts) < needed
     if len(ends) < math.prod(page.chunked) or max(ends) > file_size(file) or short:
         raise PhotoError("the TIFF is truncated, or its header claims pixels that are not there")
-    if page.photometric not in _SPACES or page.samplesperpixel > 8 or page.imagedepth > 1:
-        raise PhotoError("this kind of TIFF (raw sensor data, or a volume) is not a photograph")
+
+    space = _SPACES.get(page.photometric)
+    if page.samplesperpixel > 8 or page.imagedepth > 1 or page.sampleformat > 4:
+        unread = "a volume, many channels or complex numbers"
+    elif space is None:
+        unread = f"the colour space {getattr(page.photometric, 'name', page.photometric)}"
+    elif space == "cmyk" and page.samplesperpixel < 4:
+        unread = "inks other than CMYK"
+    elif page.compression not in tifffile.TIFF.DECOMPRESSORS and not _for_libtiff(page):
+        unread = f"the compression {getattr(page.compression, 'name', page.compression)}"
+    elif page.is_subsampled and page.bitspersample != 8 and not _is_image_codec(page):
+        unread = "subsampled YCbCr of more than 8 bits"
+    else:
+        return
+    raise PhotoError(f"a TIFF with {unread} is not read; save it as a gray or RGB TIFF")
+
+
+def _is_image_codec(page: tifffile.TiffPage) -> bool:
+    """Such codecs, JPEG for one, undo YCbCr themselves."""
+    return page.compression in tifffile.TIFF.IMAGE_COMPRESSIONS
+
+
+def _for_libtiff(page: tifffile.TiffPage) -> bool:
+    if page.compression in _ONLY_IN_LIBTIFF:
+        return True
+    if page.bitspersample != 8:  # its conversion to RGB is of 8 bits
+        return False
+    if page.compression == COMPRESSION.JPEG:
+        return page.planarconfig == PLANARCONFIG.SEPARATE and page.samplesperpixel == 3
+    return page.photometric == PHOTOMETRIC.YCBCR and not _is_image_codec(page)
+
+
+def _through_libtiff(page: tifffile.TiffPage, file: BinaryIO) -> tuple[Pixels, Space]:
+    """libtiff is given a copy in which this page comes first, and has no orientation.
+
+    It would apply the mirroring of an orientation, but not the turn.
+    """
+    file.seek(0)
+    data, layout = bytearray(file.read()), page.parent.tiff
+    struct.pack_into(layout.offsetformat, data, layout.offsetsize, page.offset)
+    if tag := page.tags.get(Tag.Orientation):
+        struct.pack_into(layout.byteorder + tag.dataformat, data, tag.valueoffset, 1)
+    rgba: Pixels = imagecodecs.tiff_decode(data, asrgb=True)
+    if rgba[..., 3].min() < 255:
+        unpremultiply(rgba)
+    if _SPACES[page.photometric] == "gray":
+        return rgba[..., 2:], "gray"
+    return rgba, "rgb"
 
 
 def _samples(page: tifffile.TiffPage) -> tuple[Pixels, Space]:
@@ -88,27 +141,54 @@ def _samples(page: tifffile.TiffPage) -> tuple[Pixels, Space]:
         page.photometric if Tag.PhotometricInterpretation in page.tags else PHOTOMETRIC.MINISBLACK
     )
     space = _SPACES[kind]
-    if kind == PHOTOMETRIC.PALETTE:
-        assert page.colormap is not None
-        palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
-        return palette.astype(np.uint8)[stored[..., 0].astype(np.uint16)], space
-
-    colors = CHANNELS[space]
+    # tifffile widens channels of unequal depth, such as 5-6-5, itself.
+    bits = page.bitspersample if isinstance(page.bitspersample, int) else 8 * stored.itemsize
+    colors = 1 if kind == PHOTOMETRIC.PALETTE else CHANNELS[space]
+    if stored.shape[2] < colors:  # Lab and YCbCr may have their first channel alone
+        space, colors = "gray", 1
     extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNSPECIFIED
     has_alpha = extra != EXTRASAMPLE.UNSPECIFIED  # else a scanner's infrared, or a saved selection
-    samples = widen(stored[..., : colors + has_alpha], page.bitspersample)
-    white = np.iinfo(samples.dtype).max
+    stored = stored[..., : colors + has_alpha]
+
+    if kind == PHOTOMETRIC.PALETTE:
+        return _from_palette(stored, page, bits), space
+    if _SPACES[kind] == "lab":
+        return _lab(stored, colors, bits, signed=kind == PHOTOMETRIC.CIELAB), "lab"
+    samples = widen(stored, bits)
     color = samples[..., :colors]
     if kind == PHOTOMETRIC.MINISWHITE:
         np.invert(color, out=color)
-    elif kind == PHOTOMETRIC.CIELAB:
-        color[..., 1:] ^= white // 2 + 1
-    elif kind == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:
+    elif kind == PHOTOMETRIC.YCBCR and colors == 3 and not _is_image_codec(page):
         color[...] = cv2.cvtColor(color[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
     if extra == EXTRASAMPLE.ASSOCALPHA:
-        cover = np.maximum(samples[..., colors:], 1).astype(np.float32) / white
-        color[...] = np.rint(color / cover).clip(0, white)
+        unpremultiply(samples)
     return samples, space
+
+
+def _from_palette(stored: NDArray[np.integer], page: tifffile.TiffPage, bits: int) -> Pixels:
+    assert page.colormap is not None
+    palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
+    rgb = palette.astype(np.uint8)[stored[..., 0].astype(np.uint16)]
+    alpha = widen(stored[..., 1:], bits)
+    return np.dstack([rgb, (alpha >> 8 * (alpha.itemsize - 1)).astype(np.uint8)])
+
+
+def _lab(stored: NDArray[np.number], colors: int, bits: int, signed: bool) -> Pixels:
+    """With a and b offset by half the range. Floats are L, a and b in their own units."""
+    samples: Pixels
+    if stored.dtype.kind == "f":
+        channels = stored.shape[2]
+        scale = np.array([*(655.35, 256, 256)[:colors], 65535], np.float32)[:channels]
+        offset = np.array([*(0, 32768, 32768)[:colors], 0], np.float32)[:channels]
+        samples = np.rint(np.nan_to_num(stored * scale + offset)).clip(0, 65535).astype(np.uint16)
+    else:
+        samples = widen(stored.view(f"u{stored.itemsize}"), bits)
+    half = np.iinfo(samples.dtype).max // 2 + 1
+    if colors == 1:
+        return np.insert(samples, (1, 1), half, axis=2)
+    if signed and stored.dtype.kind != "f":
+        samples[..., 1:3] ^= half
+    return samples
 
 
 def write_tiff(file: BinaryIO, raster: Raster) -> None:
@@ -118,31 +198,30 @@ def write_tiff(file: BinaryIO, raster: Raster) -> None:
     row = width * channels * samples.itemsize
     rows = min(max(_STRIP_BYTES // row, 1), height)
     starts = range(0, height, rows)
-    tags = TiffImagePlugin.ImageFileDirectory_v2(prefix=b"II")
-    for code, kind in ((Tag.IPTCNAA, TiffTags.UNDEFINED), (Tag.StripOffsets, TiffTags.LONG)):
-        tags.tagtype[code] = kind
-    optional = {
-        Tag.InterColorProfile: raster.profile,
-        Tag.XMLPacket: metadata.xmp,
-        Tag.IPTCNAA: metadata.iptc,
-        Tag.ImageDescription: "\n".join(metadata.comments.values()).encode(),
-        Tag.ExtraSamples: EXTRASAMPLE.UNASSALPHA.value if channels == 4 else None,
+    tags = metadata.exif_block()
+    if metadata.comments:
+        tags.setdefault(Tag.ImageDescription, Entry.text(metadata.comment))
+    blocks = {
+        Tag.InterColorProfile: Entry(UNDEFINED, raster.profile or b""),
+        Tag.XMLPacket: Entry(BYTE, metadata.xmp),
+        Tag.IPTCNAA: Entry(LONG, metadata.iptc + bytes(-len(metadata.iptc) % 4)),
     }
-    tags.update({code: value for code, value in optional.items() if value})
-    tags.update(metadata.exif_block())
-    tags.update(
-        {
-            Tag.ImageWidth: width,
-            Tag.ImageLength: height,
-            Tag.BitsPerSample: (8 * samples.itemsize,) * channels,
-            Tag.Compression: COMPRESSION.NONE.value,
-            Tag.PhotometricInterpretation: PHOTOMETRIC.RGB.value,
-            Tag.SamplesPerPixel: channels,
-            Tag.RowsPerStrip: rows,
-            Tag.StripOffsets: tuple(start * row for start in starts),  # Pillow adds the tags' size
-            Tag.StripByteCounts: tuple(min(rows, height - start) * row for start in starts),
-            Tag.PlanarConfiguration: 1,
-        }
-    )
-    tags.save(file)
+    tags.update({code: entry for code, entry in blocks.items() if entry.data})
+    if channels == 4:
+        tags[Tag.ExtraSamples] = Entry.of(SHORT, EXTRASAMPLE.UNASSALPHA)
+    tags |= {
+        Tag.ImageWidth: Entry.of(LONG, width),
+        Tag.ImageLength: Entry.of(LONG, height),
+        Tag.BitsPerSample: Entry.of(SHORT, *[8 * samples.itemsize] * channels),
+        Tag.Compression: Entry.of(SHORT, COMPRESSION.NONE),
+        Tag.PhotometricInterpretation: Entry.of(SHORT, PHOTOMETRIC.RGB),
+        Tag.SamplesPerPixel: Entry.of(SHORT, channels),
+        Tag.RowsPerStrip: Entry.of(LONG, rows),
+        Tag.StripOffsets: Entry.of(LONG, *starts),  # of the right length, to measure the tags
+        Tag.StripByteCounts: Entry.of(LONG, *(min(rows, height - top) * row for top in starts)),
+        Tag.PlanarConfiguration: Entry.of(SHORT, PLANARCONFIG.CONTIG),
+    }
+    first = len(tags.tobytes())
+    tags[Tag.StripOffsets] = Entry.of(LONG, *(first + top * row for top in starts))
+    file.write(tags.tobytes())
     file.write(np.ascontiguousarray(samples, samples.dtype.newbyteorder("<")).data)
