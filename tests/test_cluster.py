@@ -14,10 +14,11 @@ START = """
 import sys, ray, ray._private.node
 # Ray's dashboard process asks cloud metadata servers who it is, even with usage reports off.
 ray._private.node.Node.start_api_server = lambda *arguments, **options: None
-context = ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1",
+context = ray.init(num_cpus=2, num_gpus=1, include_dashboard=False, _node_ip_address="127.0.0.1",
                    object_store_memory=100_000_000)
 print(context.address_info["gcs_address"], flush=True)
-sys.stdin.read()
+for _ in sys.stdin:
+    print(ray.available_resources().get("GPU", 0), flush=True)
 """
 # Ray's own switch for a cluster that stays on loopback, and no usage reports.
 LOCAL = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
@@ -40,11 +41,16 @@ def cluster(no_way_out):
     with subprocess.Popen([sys.executable, "-c", START], env=os.environ | LOCAL, **pipes) as head:
         address = head.stdout.readline().strip()
         assert address.startswith("127.0.0.1:")
-        yield address, psutil.Process(head.pid)
+
+        def free_gpus():
+            print(file=head.stdin, flush=True)
+            return float(head.stdout.readline())
+
+        yield address, psutil.Process(head.pid), free_gpus
 
 
 def test_a_run_survives_the_death_of_a_worker(cluster, photo, tmp_path):
-    address, head = cluster
+    address, head, free_gpus = cluster
     names = sorted(f"{number}.png" for number in range(14))
     (tmp_path / "in").mkdir()
     for name in names:
@@ -58,6 +64,7 @@ def test_a_run_survives_the_death_of_a_worker(cluster, photo, tmp_path):
         return [child for child in head.children(True) if "ray::_run" in " ".join(child.cmdline())]
 
     wait_for(lambda: any((tmp_path / "out").glob("*.png")) and len(busy()) == 2)
+    wait_for(lambda: free_gpus() == 0.5)  # a GPU in name only; the tasks fall back to the CPU
     busy()[0].kill()
     summary = process.communicate(timeout=240)[0].splitlines()[-1]
     assert "colorized" in summary and process.returncode == 0

@@ -9,9 +9,12 @@ import time
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from seeing import SUIT, looks
 
+from photochrom.batch.jobs import Recipe
+from photochrom.batch.table import Table
 from photochrom.photo.reading import read_photo
 
 
@@ -74,6 +77,7 @@ def test_recolor(run, truth, tmp_path):
         (["photo.png", "-o", "photo.png", "--overwrite"], "never overwritten"),
         (["photo.png", "-o", ".", "--overwrite"], "never overwritten"),
         (["photo.png", "-o", "tiny.png"], "--overwrite"),
+        (["*.gif"], "No such file"),
         (["photo.png", "--report", "tiny.png"], "not a report"),
         (["photo.png", "--weights", "words.jpg"], "not a Photochrom weights file"),
     ],
@@ -181,6 +185,11 @@ def test_a_csv_gives_each_photo_its_own_controls(run, album, tmp_path, table):
         (b"file,text\na.png,red car", "add its folder"),
         (b"file,text\nx/a.png,red car, blue door", "in quotes"),
         (b"file,text\nx/a.png,red car\nx/a.png,blue car", "already on line 2"),
+        (b'file,text\nx/a.png,"red car\ny/a.png,blue car\n', "line 2: a quote opens"),
+        (b'file,text\nx/a.png,"red car\ny/a.png,"blue car"\n', "line 2: a quote opens"),
+        (b'file,text\nx/a.png,"red car\ny/a.png,a 12" record\n', "line 2: a quote opens"),
+        (b'file,text\nx/a.png,"red car\ny/a.png,blue car"\n', "line 2: a quote opens"),
+        (b'file,text,Hint\nx/a.png,,"1,1,red"\n', "line 2: the column `Hint` cannot steer"),
         (b"name,age\n", "needs a header"),
         (b"file,text\n\xe9.png,red car", "CSV UTF-8"),
     ],
@@ -198,6 +207,51 @@ def test_a_bad_csv_stops_the_run_before_it_starts(run, album, tmp_path, table, m
     assert status == 1 and message in errors and not (tmp_path / "out").exists()
 
 
+def test_cells_may_span_lines_and_unread_columns_are_named(tmp_path):
+    (tmp_path / "a.csv").write_text('file,text,referance,seed\na.png,"a red car,\na door",b.png,\n')
+    table = Table(tmp_path / "a.csv")
+    assert table.recipe_for(tmp_path / "a.png", Recipe()) == Recipe(text="a red car,\na door")
+    assert list(table.unread) == ["referance"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        ("--variants", 33),
+        ("--seed", -1),
+        ("--saturation", "nan"),
+        ("--warmth", 2),
+        ("--boldness", 1.5),
+        ("--hint", "1,1,blurple"),
+        ("--format", "xyz"),
+        ("-o", "out.xyz"),
+    ],
+)
+def test_a_bad_option_exits_with_2(run, photo, option):
+    status, _, errors = run("colorize", photo, *option)
+    assert status == 2 and errors.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "allocate", [lambda: bytearray(2**60), lambda: np.ones(2**57), lambda: torch.ones(2**57)]
+)
+@pytest.mark.parametrize("where", ["worker.Worker._colorize", "planning.plan"])
+def test_running_out_of_memory_is_said_in_words(run, photo, monkeypatch, allocate, where):
+    monkeypatch.setattr(f"photochrom.batch.{where}", lambda *_: allocate())
+    status, _, errors = run("colorize", photo)
+    assert status == 1 and "there is not enough memory" in errors and "Error" not in errors
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback(album, tmp_path):
+    (folder := album("a.png") / "a.png").write_text("not a photo")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "photochrom", "colorize", folder.parent]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert ended.returncode == 141 and "BrokenPipe" not in ended.stderr
+
+
 def test_in_the_gallery_names_stay_text(run, album, tmp_path):
     run("colorize", album('<b onload="x"> #1.tif'), "-o", tmp_path / "out", "--gallery")
     page = (tmp_path / "out" / "gallery.html").read_text()
@@ -206,7 +260,7 @@ def test_in_the_gallery_names_stay_text(run, album, tmp_path):
         and "&lt;b onload=&quot;x&quot;&gt; #1.tif" in page
         and "%20%231.tif" in page
     )
-    assert page.count("<img") == len(list((tmp_path / "out" / ".gallery").iterdir())) == 2
+    assert page.count("<img") == len(list((tmp_path / "out" / ".gallery").glob("*.jpg"))) == 2
 
 
 def wait_for(condition):

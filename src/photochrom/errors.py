@@ -15,3 +15,9 @@ class ControlError(PhotochromError):
 
 class ModelError(PhotochromError):
     """Weights or a pretrained model cannot be had, or are not the right ones."""
+
+
+def lacks_memory(error: BaseException) -> bool:
+    """PyTorch and OpenCV report a failed allocation with errors of their own."""
+    signs = ("can't allocate memory", "not enough memory", "out of memory", "Insufficient memory")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)

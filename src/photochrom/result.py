@@ -4,9 +4,12 @@ import io
 import json
 import math
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
 from numbers import Integral, Real
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -16,16 +19,21 @@ from photochrom.controls.hint import Hint
 from photochrom.controls.notes import Note
 from photochrom.errors import ControlError, PhotoError
 from photochrom.photo.color import Pixels
-from photochrom.photo.metadata import read_stamp
+from photochrom.photo.formats import check_ending, extension
+from photochrom.photo.overwriting import Permission, Target, check_not_original, examine, publish
 from photochrom.photo.painting import Layer, output_profile, paint
 from photochrom.photo.photo import Photo
+from photochrom.photo.reading import count_pages, read_photo
 from photochrom.photo.resample import Box, fit
-from photochrom.photo.writing import to_8_bits, write_photo
+from photochrom.photo.stamp import CONTENT, UNSEALED, parse_stamp, seal
+from photochrom.photo.writing import encode, to_8_bits
 
 MOST_VARIANTS = 32
 MOST_SATURATION = 4.0
 _WARM = np.array((0.045, 0.11), np.float32)
 """The chroma that a warmth of 1 adds: that of lamplight."""
+_LONGEST_PROPERTY = 16_000
+"""A longer list is left out of the stamp, which must fit in a JPEG's 64 KB of XMP."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,8 @@ class Result:
     settings: Settings
     hints: tuple[Hint, ...] = ()
     notes: tuple[Note, ...] = ()
+    steps: object = None
+    """The edits that made it, as a JSON value for the stamp."""
 
     @classmethod
     def original(cls, photo: Photo, settings: Settings) -> "Result":
@@ -129,33 +139,74 @@ class Result:
         part = self.photo.part(box, fit(*box.size, pixels))
         return to_8_bits(paint(part, box, self.layers, None))
 
-    def to_photo(self, **record: str) -> Photo:
-        """The pixels, with the original's metadata and a `record` of how they were made."""
-        record = {
-            "ColorAddedBy": f"Photochrom {__version__}: software added the colour",
-            "Settings": json.dumps(asdict(self.settings)),
-            **record,
-        }
-        profile = output_profile(self.photo, self.layers)
-        return Photo(
-            self.to_array(), self.photo.alpha, profile, self.photo.metadata.stamped(record)
-        )
+    def to_photo(self, strip_private: bool = False, record: dict[str, str] | None = None) -> Photo:
+        """The pixels, with the original's metadata and a stamp that says how they were made.
 
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        `record` adds properties to the stamp.
+        """
+        settings = replace(self.settings, text=None) if strip_private else self.settings
+        stamp = {
+            CONTENT: UNSEALED,
+            "ColorAddedBy": f"Photochrom {__version__}: software added the colour",
+            **(record or {}),
+            "Settings": json.dumps(asdict(settings)),
+        }
+        # These can quote the user's words and file names.
+        private = {"Notes": [str(note) for note in self.notes], "Steps": self.steps}
+        for name, value in private.items():
+            if value and not strip_private and len(text := json.dumps(value)) <= _LONGEST_PROPERTY:
+                stamp[name] = text
+        metadata = self.photo.metadata.without_private() if strip_private else self.photo.metadata
+        profile = output_profile(self.photo, self.layers)
+        return Photo(self.to_array(), self.photo.alpha, profile, metadata.stamped(stamp))
+
+    def writer(
+        self, strip_private: bool = False, record: dict[str, str] | None = None
+    ) -> Callable[[str, BinaryIO], None]:
+        """Gives `write(ending, file)`, which paints once however many files it writes."""
+        finished = cache(lambda: self.to_photo(strip_private, record))
+
+        def write(ending: str, file: BinaryIO) -> None:
+            encode(file, ending, finished(), self.photo)
+            seal(file)
+
+        return write
+
+    def write(self, file: BinaryIO, ending: str, strip_private: bool = False) -> None:
+        """Encode in the format of `ending`, to an empty file that can also be read and sought."""
+        self.writer(strip_private)(ending, file)
+
+    def save(
+        self, path: str | os.PathLike[str], overwrite: bool = False, *, strip_private: bool = False
+    ) -> None:
         """Write a picture in the format of the name's ending, or layers for `.psd` and `.psb`.
 
-        An earlier output of Photochrom is replaced, another file only with `overwrite`, and the
-        original never.
+        An output of Photochrom that nobody has changed is replaced. Any other file is replaced
+        only with `overwrite`, after a copy is set aside, and the original never. `strip_private`
+        leaves out GPS, serial numbers and the words that steered the colours.
         """
-        path = Path(path)
-        if path.is_file():
-            if self.photo.path and self.photo.path.exists() and path.samefile(self.photo.path):
-                raise PhotoError(f"{path} is the original, which is never overwritten")
-            if not overwrite and path.stat().st_size and not read_stamp(path, "ColorAddedBy"):
-                raise PhotoError(
-                    f"{path} exists and Photochrom did not make it; pass overwrite=True"
-                )
-        write_photo(path, self.to_photo(), self.photo)
+        permission = Permission.ANY if overwrite else Permission.OWN
+        self.publish(Path(path), permission, "pass overwrite=True", strip_private)
+
+    def publish(
+        self, path: Path, permission: Permission, advice: str, strip_private: bool = False
+    ) -> Path | None:
+        """As `save`, in the terms of `photo.overwriting`. Returns the copy set aside, if any."""
+        check_ending(path)
+        target = examine(path)
+        self._check_not_original(target)
+        write = partial(self.writer(strip_private), extension(path))
+        return publish(target, write, permission, advice)
+
+    def _check_not_original(self, target: Target) -> None:
+        if self.photo.path and self.photo.path.exists():
+            check_not_original(target.path, [self.photo.path])
+        # A photo from a project or an array has no path, so its file is known by its pixels. An
+        # untouched output can be that file only if the photo itself bears a stamp.
+        elif (
+            target.state not in (None, "untouched") or parse_stamp(self.photo.metadata.xmp)
+        ) and _holds(target.path, self.photo):
+            check_not_original(target.path, [target.path])
 
     def __repr__(self) -> str:
         return f"<Result {self.size[0]}x{self.size[1]}, variant {self.settings.variant}>"
@@ -165,3 +216,12 @@ class Result:
         file = io.BytesIO()
         Image.fromarray(self.preview()).save(file, "JPEG", quality=92)
         return file.getvalue()
+
+
+def _holds(path: Path, photo: Photo) -> bool:
+    """Whether any page of the file has just these pixels."""
+    try:
+        pages = range(count_pages(path) if path.is_file() else 0)
+        return any(np.array_equal(read_photo(path, page).pixels, photo.pixels) for page in pages)
+    except PhotoError:
+        return False

@@ -17,6 +17,8 @@ from photochrom.errors import PhotochromError
 
 _RETRIES = 3
 _QUEUED = 256
+_GPU_SHARE = 0.25
+"""Most of a task's time goes on reading, painting and writing, so four share a GPU."""
 
 
 @cache
@@ -51,7 +53,10 @@ def run_on_cluster(
     except (ConnectionError, ValueError) as error:
         raise PhotochromError(f"cannot reach a Ray cluster at {address}: {error}") from error
     try:
-        task = ray.remote(_run).options(max_retries=_RETRIES)
+        # Ray hides the GPUs from a task that asks for none. It also ends a GPU task's worker after
+        # each call, unless `max_calls` is 0, and the model would be loaded for every photo.
+        on_gpu = "GPU" in ray.cluster_resources() and (device or "cuda").startswith("cuda")
+        task = ray.remote(max_retries=_RETRIES, max_calls=0, num_gpus=_GPU_SHARE * on_gpu)(_run)
         waiting = map(_absolute, jobs)
         running: dict[Any, Job] = {}
         while True:

@@ -1,25 +1,33 @@
 """A static before-and-after page, for reviewing a run."""
 
-import hashlib
 import html
+import json
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote
 
 from PIL import Image
 
-from photochrom.batch.jobs import Outcome
+from photochrom.batch.jobs import Job, Outcome, path_digest
 from photochrom.errors import PhotoError
-from photochrom.photo.atomic import replacing
+from photochrom.photo.atomic import replacing, sweep
 from photochrom.photo.formats import LAYERED, extension
+from photochrom.photo.overwriting import Permission, Target, examine, publish
 from photochrom.photo.reading import read_photo
+from photochrom.photo.stamp import CONTENT, UNSEALED, seal
 from photochrom.photo.writing import to_8_bits
 
 NAME = "gallery.html"
 _THUMBNAILS = ".gallery"
+_ENTRIES = f"{_THUMBNAILS}/entries.json"
 _THUMBNAIL_PIXELS = 300_000
 _MARK = '<!doctype html><meta name="generator" content="Photochrom">'
+_STAMP = f"<!-- <photochrom:{CONTENT}>{UNSEALED}</photochrom:{CONTENT}> -->"
+_ADVICE = "move it away"
 _HEAD = """
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="script-src 'none'">
@@ -36,47 +44,123 @@ img { width: 100%; max-height: 34rem; object-fit: contain; object-position: left
 """
 
 
-def check_free(folder: Path) -> None:
-    page = folder / NAME
-    if page.exists() and not page.read_bytes().startswith(_MARK.encode()):
-        raise PhotoError(f"{page} exists and Photochrom did not make it; move it away")
+@dataclass(frozen=True)
+class _Entry:
+    """One page of one photo. It holds no path from outside the gallery's folder, only hashes."""
+
+    key: str
+    found_in: str
+    title: str
+    message: str
+    notes: Sequence[str]
+    before: str | None
+    after: dict[str, str]
+    """Each output's thumbnail, by the output's path."""
 
 
-def write_gallery(folder: Path, outcomes: Iterable[Outcome]) -> Path:
-    sections = [_section(folder, outcome) for outcome in outcomes]
-    with replacing(folder / NAME) as partial:
-        partial.write_text(_MARK + _HEAD + "".join(sections), "utf-8", "replace")
-    return folder / NAME
+class Gallery:
+    """The page in `folder`, or in the folder that holds all the outputs if that is None."""
+
+    def __init__(self, folder: Path | None, jobs: Sequence[Job]) -> None:
+        try:
+            parents = {os.path.abspath(job.output.parent) for job in jobs}
+            self._folder = folder or Path(os.path.commonpath(list(parents)))
+        except ValueError as error:
+            raise PhotoError("a gallery of photos on two drives needs -o FOLDER") from error
+        self._jobs = {job.source.absolute(): job for job in jobs}
+        target, permission = self._target()
+        if permission < target.needs:  # said now, and not after hours of work
+            raise PhotoError(target.refusal(_ADVICE))
+
+    def _target(self) -> tuple[Target, Permission]:
+        target = examine(self._folder / NAME)
+        if target.state == "foreign" and target.path.is_file():
+            with target.path.open("rb") as file:
+                if file.read(len(_MARK)) == _MARK.encode():  # from release 0.1.0
+                    return target, Permission.ANY
+        return target, Permission.OWN
+
+    def write(self, outcomes: Sequence[Outcome]) -> Path:
+        """With this run's outcomes, and what earlier runs put in the folder besides."""
+        earlier = self._earlier()
+        entries = [self._entry(outcome, earlier) for outcome in outcomes]
+        keys, inputs = {e.key for e in entries}, {e.found_in for e in entries}
+        outputs = {name for entry in entries for name in entry.after}
+        for entry in self._earlier().values():  # read again: another run may have added some
+            if entry.after:
+                remains = all(n not in outputs and (self._folder / n).exists() for n in entry.after)
+            else:  # a failure stands until its input is run again
+                remains = entry.found_in not in inputs
+            if remains and entry.key not in keys:
+                entries.append(entry)
+        entries.sort(key=lambda entry: Path(entry.title).parts)
+
+        with replacing(self._folder / _ENTRIES) as partial:
+            partial.write_text(json.dumps([asdict(entry) for entry in entries]))
+
+        def write_page(file: BinaryIO) -> None:
+            page = _MARK + _STAMP + _HEAD + "".join(map(_section, entries))
+            file.write(page.encode(errors="replace"))
+            seal(file)
+
+        target, permission = self._target()
+        publish(target, write_page, permission, _ADVICE)
+        sweep([target.path, self._folder / _ENTRIES])
+        return target.path
+
+    def _earlier(self) -> dict[str, _Entry]:
+        try:
+            stored = json.loads((self._folder / _ENTRIES).read_bytes())
+            return {entry["key"]: _Entry(**entry) for entry in stored}
+        except (OSError, ValueError, TypeError, KeyError):
+            return {}
+
+    def _entry(self, outcome: Outcome, earlier: dict[str, _Entry]) -> _Entry:
+        job = self._jobs[outcome.source.absolute()]
+        key = f"{path_digest(job.source, self._folder)}-{outcome.page}"
+        flat = [p for p in outcome.outputs if extension(p) not in LAYERED] or outcome.outputs
+        message, before, after = outcome.message, None, {}
+        try:
+            before = self._thumbnail(job.source, outcome.page) if flat else None
+            for path in flat:
+                name = Path(os.path.relpath(path, self._folder)).as_posix()
+                after[name] = self._thumbnail(path, 0)
+        except PhotoError as error:
+            message = f"{message}; {error}" if message else str(error)
+        notes: Sequence[str] = [_without_folders(note, job) for note in outcome.notes]
+        if not notes and outcome.outputs and outcome.status != "done" and key in earlier:
+            notes = earlier[key].notes
+        found_in = path_digest(job.found_in, self._folder)
+        message = _without_folders(message, job)
+        return _Entry(key, found_in, job.name.as_posix(), message, notes, before, after)
+
+    def _thumbnail(self, picture: Path, page: int) -> str:
+        """A JPEG that any browser shows, made again only when its picture is newer."""
+        name = f"{_THUMBNAILS}/{path_digest(picture, self._folder)}-{page}.jpg"
+        target = self._folder / name
+        both = target.exists() and picture.exists()
+        if not both or target.stat().st_mtime < picture.stat().st_ctime:
+            small = to_8_bits(read_photo(picture, page).within(_THUMBNAIL_PIXELS).rgb())
+            with replacing(target) as partial:
+                Image.fromarray(small).save(partial, "JPEG", quality=85)
+        return name
 
 
-def _section(folder: Path, outcome: Outcome) -> str:
-    flat = [path for path in outcome.outputs if extension(path) not in LAYERED] or outcome.outputs
-    remarks = [remark for remark in (outcome.message, *outcome.notes) if remark]
-    figures = []
+def _without_folders(text: str, job: Job) -> str:
+    """A gallery is sent to others, and a path tells the user's name and how their disk is filed."""
+    files = (job.source, job.output, *job.recipe.files)
+    folders = {str(folder) for f in files for folder in (f.parent, f.parent.absolute())} - {"."}
+    longest_first = "|".join(map(re.escape, sorted(folders, key=len, reverse=True)))
+    return re.sub(rf"(?<![^\s'\"(])(?:{longest_first})[/\\]", "", text) if text else ""
 
-    def image(path: Path, page: int, label: str) -> str:
-        return f'<img src="{_thumbnail(folder, path, page)}" alt="{label}" loading="lazy">'
 
-    try:
-        if flat:
-            figures.append(image(outcome.source, outcome.page, "Before"))
-        for path in flat:
-            link = quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))
-            figures.append(f'<a href="./{link}">{image(path, 0, "After")}</a>')
-    except PhotoError as error:
-        remarks.append(str(error))
-    said = "".join(f"<p>{html.escape(remark)}</p>" for remark in remarks)
-    title = html.escape(str(outcome.source))
+def _section(entry: _Entry) -> str:
+    def image(thumbnail: str, label: str) -> str:
+        return f'<img src="{html.escape(thumbnail)}" alt="{label}" loading="lazy">'
+
+    figures = [image(entry.before, "Before")] if entry.before else []
+    for name, thumbnail in entry.after.items():
+        figures.append(f'<a href="./{quote(os.fsencode(name))}">{image(thumbnail, "After")}</a>')
+    said = "".join(f"<p>{html.escape(text)}</p>" for text in (entry.message, *entry.notes) if text)
+    title = html.escape(entry.title)
     return f"<section><h2>{title}</h2>{said}<div>{''.join(figures)}</div></section>\n"
-
-
-def _thumbnail(folder: Path, picture: Path, page: int) -> str:
-    """A JPEG that any browser shows, made again only when its picture is newer."""
-    digest = hashlib.sha256(os.fsencode(os.path.relpath(picture, folder))).hexdigest()[:16]
-    name = f"{_THUMBNAILS}/{digest}-{page}.jpg"
-    target = folder / name
-    if not target.exists() or target.stat().st_mtime < picture.stat().st_ctime:
-        small = to_8_bits(read_photo(picture, page).within(_THUMBNAIL_PIXELS).rgb())
-        with replacing(target) as partial:
-            Image.fromarray(small).save(partial, "JPEG", quality=85)
-    return name

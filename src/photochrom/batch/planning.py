@@ -1,21 +1,31 @@
-"""From the user's inputs to jobs whose outputs collide with no original and with no other."""
+"""From the user's inputs to one job for each photo."""
 
+import glob
 import os
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from photochrom.batch.jobs import Job, output_names
+from photochrom.batch.jobs import Job
+from photochrom.batch.naming import keep_apart
 from photochrom.batch.table import Table
 from photochrom.errors import PhotoError
 from photochrom.photo.finding import find_photos
-from photochrom.photo.formats import LAYERED, STAND_INS, WRITTEN, check_ending, extension, identify
-from photochrom.photo.metadata import read_stamp
-from photochrom.photo.reading import count_pages
+from photochrom.photo.formats import LAYERED, WRITTEN, check_ending, extension, identify
+from photochrom.photo.overwriting import examine
+from photochrom.photo.stamp import read_stamp
 
 _SUFFIX = "-color"
+
+
+def expand(inputs: Sequence[Path]) -> list[Path]:
+    """With `*` and `?` expanded, as Windows' shells leave them. A file of that very name wins."""
+    paths = []
+    for given in inputs:
+        pattern = str(given).replace("[", "[[]")  # brackets are common in folders' names
+        matches = [] if os.path.lexists(given) else sorted(glob.glob(pattern, recursive=True))
+        paths += [Path(match) for match in matches] or [given]
+    return paths
 
 
 @dataclass(frozen=True)
@@ -54,20 +64,20 @@ def plan(
 ) -> list[Job]:
     """One job a photo, like `template`. A folder's tree is mirrored in the destination."""
     jobs = []
-    for source, relative, problem in _sources(inputs, destination):
-        output = _output(source, relative, destination)
-        recipe = table.recipe_for(source, template.recipe) if table else template.recipe
-        jobs.append(replace(template, source=source, output=output, recipe=recipe, problem=problem))
+    for job in _without_outputs(list(_sources(inputs, destination, template))):
+        job = replace(job, output=_output(job.source, job.name, destination))
+        if table:
+            recipe = table.recipe_for(job.source, job.recipe)
+            job = replace(job, recipe=recipe, table="given" if recipe == job.recipe else "steers")
+        jobs.append(job)
     if table:
         table.check_all_used()
     if not jobs:
         raise PhotoError(f"no photos in {', '.join(map(str, inputs))}")
-    return _kept_apart(jobs, may_rename=not destination.is_file)
+    return keep_apart(jobs)
 
 
-def _sources(
-    inputs: Sequence[Path], destination: Destination
-) -> Iterator[tuple[Path, Path, str | None]]:
+def _sources(inputs: Sequence[Path], destination: Destination, template: Job) -> Iterator[Job]:
     seen = set()
     for given in inputs:
         if given.is_dir():
@@ -75,14 +85,36 @@ def _sources(
             found = [
                 (path, prefix / path.relative_to(given), problem)
                 for path, problem in find_photos(given, destination.path)
-                if _SUFFIX not in path.stem or not read_stamp(path, "ColorAddedBy")
             ]
         else:
             found = [(given, Path(given.name), None)]
-        for entry in found:
-            if (name := os.path.abspath(entry[0])) not in seen:
-                seen.add(name)
-                yield entry
+        for source, name, problem in found:
+            if (absolute := os.path.abspath(source)) not in seen:
+                seen.add(absolute)
+                yield replace(template, source=source, found_in=given, name=name, problem=problem)
+
+
+def _without_outputs(jobs: list[Job]) -> Iterator[Job]:
+    """Leaves out the `NAME-color` files that earlier runs wrote beside the photos."""
+    stems = {os.path.abspath(job.source.parent / job.source.stem) for job in jobs}
+    for job in jobs:
+        stem, suffix, _ = job.source.stem.rpartition(_SUFFIX)
+        if suffix and os.path.abspath(job.source.parent / stem) in stems:
+            # Beside its photo, an output counts even if it was retouched or truncated.
+            found = examine(job.source)
+            if found.stamp or (found.state == "damaged" and job.source.stem == stem + suffix):
+                continue
+        elif suffix and job.source != job.found_in and _is_stamped(job.source):
+            continue
+        yield job
+
+
+def _is_stamped(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return bool(read_stamp(file))
+    except OSError:  # reading the photo will report it
+        return False
 
 
 def _ending(source: Path) -> str:
@@ -92,9 +124,9 @@ def _ending(source: Path) -> str:
             kind = identify(file)
     except OSError:  # reading the photo will report it
         kind = None
-    if kind is None or (kind.longest_side and extension(source) in kind.extensions):
+    if kind is None or (kind.writable and extension(source) in kind.extensions):
         return source.suffix.removeprefix(".") or "png"
-    return STAND_INS.get(kind.extensions[0], kind.extensions[0])
+    return kind.default_ending
 
 
 def _output(source: Path, relative: Path, destination: Destination) -> Path:
@@ -104,43 +136,3 @@ def _output(source: Path, relative: Path, destination: Destination) -> Path:
     if destination.path is None:
         return source.with_name(f"{source.stem}{_SUFFIX}.{ending}")
     return destination.path / relative.with_name(f"{relative.stem}.{ending}")
-
-
-def _key(path: Path) -> str:
-    """Equal for names that macOS or Windows would take for one file."""
-    return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
-
-
-def _claims(job: Job) -> set[str]:
-    """Every file that the job may write."""
-    try:
-        pages = count_pages(job.source)
-    except PhotoError:  # reading the photo will report it
-        pages = 1
-    names = [
-        n for p in range(pages) for n in output_names(job.output, p, pages, job.recipe.variants)
-    ]
-    layered = [name.with_suffix(f".{ending}") for name in names for ending in LAYERED if job.layers]
-    return {_key(name) for name in names + layered}
-
-
-def _kept_apart(jobs: list[Job], may_rename: bool) -> list[Job]:
-    originals = {_key(path) for job in jobs for path in (job.source, *job.recipe.files)}
-    claims = [_claims(job) for job in jobs]
-    wanted = Counter(name for names in claims for name in names)
-    taken, result = originals | set(wanted), []
-    for job, names in zip(jobs, claims, strict=True):
-        if _key(job.source) in names or (names & originals and not may_rename):
-            problem = f"{job.output} is an original, which is never overwritten; choose another -o"
-            job = replace(job, problem=problem)
-        elif names & originals or any(wanted[name] > 1 for name in names):
-            # Tell it from its rivals by its own ending, and then by a number.
-            stem, number = f"{job.output.stem}-{extension(job.source)}", 0
-            while names & taken:
-                number += 1
-                name = stem + (f"-{number}" if number > 1 else "") + job.output.suffix
-                job = replace(job, output=job.output.with_name(name))
-                names = _claims(job)
-            taken |= names
-        result.append(job)
-    return result

@@ -5,17 +5,21 @@ import io
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from photochrom.batch.jobs import Recipe
 from photochrom.errors import ControlError
+from photochrom.photo.formats import ENDINGS, extension
 
 _COLUMNS = {
     "file": ("file", "filename", "photo", "image", "path"),
     "text": ("text", "caption", "description", "prompt"),
     "reference": ("reference", "references"),
 }
+# A column named after one of these options is surely meant to steer, and must not be ignored.
+_OPTIONS = "hint hints strokes protect variants seed saturation warmth boldness".split()
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Table:
         self._path = path
         self._rows: dict[tuple[str, ...], _Row] = {}
         self._matched: dict[_Row, Path] = {}
+        self.unread: dict[str, None] = {}
+        """The names of the other columns that hold anything, in order."""
         for row in self._read():
             twin = self._rows.setdefault(_parts(row.file), row)
             if (twin.text, twin.references) != (row.text, row.references):
@@ -75,24 +81,50 @@ class Table:
         except UnicodeDecodeError as error:
             raise ControlError(f'{self._path} is not UTF-8; save it as "CSV UTF-8"') from error
         # The header shows the separator, which depends on the spreadsheet's language.
+        lines = io.StringIO(text).readlines()
         try:
             for separator in ",;\t|":
-                reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-                for cells in reader:
-                    if columns := _header(cells):
-                        rows = (
-                            self._row(reader.line_num, row, columns, len(cells)) for row in reader
-                        )
+                records = _records(lines, separator)
+                for _, header in records:
+                    if columns := _header(header):
+                        rows = []
+                        for span, cells in records:
+                            own = lines[span.start : span.stop]
+                            self._check_quotes(span.start + 1, own, separator)
+                            rows.append(self._row(span.start + 1, cells, columns, header))
                         return [row for row in rows if row]
         except csv.Error as error:
             raise ControlError(f"{self._path} is not a valid CSV: {error}") from error
         raise ControlError(f"{self._path} needs a header with `file`, and `text` or `reference`")
 
-    def _row(self, line: int, cells: list[str], columns: dict[str, int], width: int) -> _Row | None:
-        if any(cell.strip() for cell in cells[width:]):
+    def _check_quotes(self, line: int, lines: list[str], separator: str) -> None:
+        """A cell may span lines, but a quote that was left open swallows the rows after it."""
+        if len(lines) == 1:
+            return
+        try:
+            list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            swallowed = True
+        else:  # a second stray quote may have closed it
+            starts = (text.split(separator)[0] for text in lines[1:] if separator in text)
+            swallowed = any(extension(Path(start.strip())) in ENDINGS for start in starts)
+        if swallowed:
+            raise self._error(line, "a quote opens here and is not closed; close it or remove it")
+
+    def _row(
+        self, line: int, cells: list[str], columns: dict[str, int], header: list[str]
+    ) -> _Row | None:
+        if any(cell.strip() for cell in cells[len(header) :]):
             raise self._error(line, "it has more cells than the header; put its text in quotes")
         if _header(cells):
             return None
+        for index, (label, cell) in enumerate(zip(header, cells, strict=False)):
+            if cell.strip() and index not in columns.values():
+                if _plain(label) in _OPTIONS:
+                    known = ", ".join(_COLUMNS)
+                    problem = f"the column `{label}` cannot steer a photo, only {known} can"
+                    raise self._error(line, f"{problem}; rename it, or run that photo alone")
+                self.unread[label.strip() or f"column {index + 1}"] = None
         file, text, reference = (
             cells[columns[name]].strip() if columns.get(name, len(cells)) < len(cells) else ""
             for name in _COLUMNS
@@ -104,8 +136,20 @@ class Table:
         return _Row(line, file, text, references) if file else None
 
 
+def _records(lines: list[str], separator: str) -> Iterator[tuple[range, list[str]]]:
+    """Each row's lines, counted from 0, and its cells."""
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    for cells in reader:
+        yield range(start, reader.line_num), cells
+        start = reader.line_num
+
+
+def _plain(label: str) -> str:
+    return re.sub(r"[\W_]", "", label).lower()
+
+
 def _header(cells: list[str]) -> dict[str, int] | None:
-    labels = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
+    labels = [_plain(cell) for cell in cells]
     columns = {
         name: labels.index(alias)
         for name, aliases in _COLUMNS.items()

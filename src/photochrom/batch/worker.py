@@ -1,30 +1,27 @@
 """One job, from file to file. This is the function that threads and Ray both run."""
 
-import hashlib
-import json
 import threading
-from dataclasses import asdict
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
-from photochrom.batch.jobs import Job, Outcome, Recipe, output_names
-from photochrom.errors import ModelError, PhotochromError, PhotoError
+from photochrom.batch.jobs import Job, Outcome, Recipe, Status, output_names
+from photochrom.batch.resuming import Record, Verdict
+from photochrom.errors import ModelError, PhotochromError, lacks_memory
 from photochrom.model.config import SHIPPED, fingerprint
-from photochrom.photo.digest import sha256
-from photochrom.photo.formats import LAYERED
-from photochrom.photo.metadata import read_stamp
+from photochrom.photo.atomic import ConflictError
+from photochrom.photo.formats import LAYERED, extension
+from photochrom.photo.overwriting import check_not_original, examine, publish
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import count_pages, read_photo
 from photochrom.photo.toning import is_monochrome
-from photochrom.photo.writing import layers_extension, write_photo
+from photochrom.photo.writing import layers_extension
 from photochrom.result import Result
 
 if TYPE_CHECKING:
     from photochrom.session import Colorizer
-
-_STAMP = "Recipe"
-_PARTS = ("source", "settings", "weights")
 
 
 class Worker:
@@ -53,7 +50,7 @@ class Worker:
             except ModelError:
                 raise
             except Exception as error:  # whatever one file does, the other 49,999 go on
-                message = str(error) if isinstance(error, PhotochromError) else repr(error)
+                message = _explain(error)
                 named = message if str(job.source) in message else f"{job.source}: {message}"
                 outcomes.append(Outcome(job.source, "failed", page=page, message=named))
             page += 1
@@ -61,36 +58,29 @@ class Worker:
 
     def _run_page(self, job: Job, page: int, pages: int) -> Outcome:
         names = output_names(job.output, page, pages, job.recipe.variants)
-        # Each output records what it was made from, so no other state can go stale.
-        stamp = f"{_digest(job.source)} {_recipe_digest(job.recipe)} {self._fingerprint}"
+        record = Record(job, self._fingerprint, shipped=self._options[0] is None)
         layered = [_layers_beside(name) for name in names if job.layers]
-        differences = {n: _difference(n, stamp) for n in names + layered if n.exists()}
-        blocked = {name: why for name, why in differences.items() if why}
-        if blocked and not job.overwrite:
-            name, why = next(iter(blocked.items()))
-            message = f"{name} is kept, though {why}; --overwrite replaces it"
-            return Outcome(job.source, "changed", tuple(blocked), page, message)
-        fresh = differences.keys() - blocked.keys()
-        if fresh >= {*names, *layered}:
-            return Outcome(job.source, "up-to-date", (*names, *layered), page)
+        verdicts = {name: record.judge(examine(name)) for name in names + layered}
+        statuses = {verdict.status for verdict in verdicts.values()}
+        if None not in statuses or ("changed" in statuses and not job.overwrite):
+            return _outcome(job, page, [verdict for verdict in verdicts.values() if verdict.status])
 
         photo = read_photo(job.source, page)
         if not (job.recipe.recolor or job.include_color or is_monochrome(photo)):
             message = f"{job.source} is already in colour; --include-color repaints it"
             return Outcome(job.source, "color", (), page, message)
-        results = self._colorize(photo, job.recipe)
-        written = []
-        for name, result in zip(names, results, strict=True):
-            finished = result.to_photo(**{_STAMP: stamp})
+        finished = []
+        for name, result in zip(names, self._colorize(photo, job.recipe), strict=True):
+            write = result.writer(job.recipe.strip_private, record.stamp)
             layers = [name.with_suffix(f".{layers_extension(photo)}")] if job.layers else []
-            for target in dict.fromkeys([name, *layers]):
-                if target.exists() and any(map(target.samefile, (job.source, *job.recipe.files))):
-                    raise PhotoError(f"{target} is an original, which is never overwritten")
-                if target not in fresh:
-                    write_photo(target, finished, photo)
-                written.append(target)
-        notes = tuple(map(str, results[0].notes))
-        return Outcome(job.source, "done", tuple(written), page, notes=notes)
+            for path in dict.fromkeys([name, *layers]):
+                verdict = verdicts.get(path) or record.judge(examine(path))
+                if verdict.status is None:
+                    notes = tuple(map(str, result.notes))
+                    encode = partial(write, extension(path))
+                    verdict = replace(_write(verdict, encode, job, record), notes=notes)
+                finished.append(verdict)
+        return _outcome(job, page, finished)
 
     def _colorize(self, photo: Photo, recipe: Recipe) -> list[Result]:
         photo.gray  # noqa: B018 - worked out now, while another photo has the model
@@ -119,27 +109,35 @@ def _layers_beside(name: Path) -> Path:
     return next((path for path in candidates if path.exists()), candidates[0])
 
 
-def _difference(output: Path, stamp: str) -> str | None:
-    found = (read_stamp(output, _STAMP) or "").split()
-    if len(found) != len(_PARTS):
-        return "this command did not make it"
-    changed = [part for part, a, b in zip(_PARTS, found, stamp.split(), strict=True) if a != b]
-    return f"its {' and '.join(changed)} changed" if changed else None
-
-
-def _digest(path: Path) -> str:
+def _write(
+    verdict: Verdict, encode: Callable[[BinaryIO], None], job: Job, record: Record
+) -> Verdict:
+    target = verdict.target
+    check_not_original(target.path, (job.source, *job.recipe.files))
     try:
-        status = path.stat()
-        return _content_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    except OSError as error:
-        raise PhotoError(f"{path}: {error.strerror}") from error
+        backup = publish(target, encode, verdict.permission, verdict.advice)
+    except ConflictError as error:
+        # A second run of the same command may have been quicker.
+        again = record.judge(examine(target.path))
+        return again if again.status == "up-to-date" else Verdict(target, "changed", str(error))
+    remarks = []
+    if target.state == "damaged":
+        remarks.append(f"{target.path} was truncated or damaged, and is made again")
+    if backup:
+        remarks.append(f"a copy of the earlier {target.path.name} is kept as {backup}")
+    return Verdict(target, "done", "; ".join(remarks))
 
 
-@lru_cache(maxsize=64)
-def _content_digest(path: Path, *version: int) -> str:
-    return sha256(path)[:16]
+def _outcome(job: Job, page: int, verdicts: list[Verdict]) -> Outcome:
+    """A page has the status of the file that most needs the user's attention."""
+    order: tuple[Status, ...] = ("changed", "done", "edited", "up-to-date")
+    status = next(s for s in order if any(verdict.status == s for verdict in verdicts))
+    message = "; ".join(verdict.message for verdict in verdicts if verdict.message)
+    outputs = tuple(verdict.target.path for verdict in verdicts)
+    return Outcome(job.source, status, outputs, page, message, verdicts[0].notes)
 
 
-def _recipe_digest(recipe: Recipe) -> str:
-    """Files count by their content, so that moving an archive changes nothing."""
-    return hashlib.sha256(json.dumps(asdict(recipe), default=_digest).encode()).hexdigest()[:16]
+def _explain(error: Exception) -> str:
+    if isinstance(error, PhotochromError):
+        return str(error)
+    return "there is not enough memory for this photo" if lacks_memory(error) else repr(error)

@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,7 +11,8 @@ from typing import NoReturn
 
 from photochrom import __version__
 from photochrom.cli import benchmark, colorize, download, edit, evaluate, export, train
-from photochrom.errors import PhotochromError
+from photochrom.cli.options import UsageError
+from photochrom.errors import PhotochromError, lacks_memory
 
 _EXTRAS = {
     **dict.fromkeys(("fastapi", "uvicorn", "pydantic", "starlette"), "editor"),
@@ -39,7 +41,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="PIL")
     try:
-        return int(options.run(options))
+        status = int(options.run(options))
+        sys.stdout.flush()
+        return status
+    except UsageError as error:
+        print(f"photochrom: {error}", file=sys.stderr)
+        return 2
     except PhotochromError as error:
         problem = str(error)
     except ModuleNotFoundError as error:
@@ -49,5 +56,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\nphotochrom: stopped", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it on exit
+        return 141
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except Exception as error:
+        if not lacks_memory(error):
+            raise
+        problem = "there is not enough memory; close other programs, or use a smaller photo"
     print(f"photochrom: {problem}", file=sys.stderr)
     return 1

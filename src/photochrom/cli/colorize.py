@@ -1,15 +1,24 @@
 """`photochrom colorize` and `photochrom recolor`, which share their options."""
 
 import argparse
-import os
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from photochrom.cli.options import Commands, add_model_options, positive
-from photochrom.errors import PhotoError
+from photochrom.cli.options import (
+    Commands,
+    UsageError,
+    add_model_options,
+    add_strip_private,
+    positive,
+)
+from photochrom.errors import ControlError, PhotoError
+from photochrom.model.config import BOLDNESS, style_of
 
 if TYPE_CHECKING:
-    from photochrom.batch.jobs import Job
+    from photochrom.batch.jobs import Job, Recipe
+    from photochrom.batch.planning import Destination
 
 
 def _hint(text: str) -> tuple[float, float, str]:
@@ -70,6 +79,13 @@ def add_to(commands: Commands) -> None:
             action="store_true",
             help='look closely at each object, and read words such as "at sunset"; slower',
         )
+        add(
+            "--boldness",
+            type=float,
+            default=BOLDNESS,
+            metavar="F",
+            help="0 for safe colours to 1 for vivid ones (default %(default)s)",
+        )
         add("--saturation", type=float, default=1.0, metavar="F", help="0 to 4 (default 1)")
         add("--warmth", type=float, default=0.0, metavar="F", help="-1 to 1 (default 0)")
         add = parser.add_argument_group("files").add_argument
@@ -77,7 +93,12 @@ def add_to(commands: Commands) -> None:
         add("--format", metavar="EXT", help="jpg, png, tif, webp, avif, heic or jp2")
         add("--layers", action="store_true", help="also write a PSD with the colour as a layer")
         add("--include-color", action="store_true", help="in a batch, repaint colour photos too")
-        add("--overwrite", action="store_true", help="replace outputs that are out of date")
+        add(
+            "--overwrite",
+            action="store_true",
+            help="replace untouched outputs that are out of date",
+        )
+        add_strip_private(add)
         add("--csv", type=Path, metavar="FILE", help="columns file, text and reference")
         add("--report", type=Path, metavar="FILE", help="write each outcome as a line of JSON")
         add("--gallery", action="store_true", help="write gallery.html, with before and after")
@@ -85,9 +106,9 @@ def add_to(commands: Commands) -> None:
         add_model_options(parser)
 
 
-def _template(options: argparse.Namespace, single: bool) -> "Job":
+def _recipe(options: argparse.Namespace) -> "Recipe":
     """Checked here, so that a slip fails once and not for each of 50,000 photos."""
-    from photochrom.batch.jobs import Job, Recipe
+    from photochrom.batch.jobs import Recipe
     from photochrom.controls.captions import parse
     from photochrom.controls.hint import Hint
     from photochrom.result import check_adjustment, check_draw
@@ -105,34 +126,62 @@ def _template(options: argparse.Namespace, single: bool) -> "Job":
         seed=options.seed,
         saturation=options.saturation,
         warmth=options.warmth,
+        boldness=options.boldness,
+        strip_private=options.strip_private,
     )
     check_draw(recipe.variants, recipe.seed)
     check_adjustment(recipe.saturation, recipe.warmth)
+    style_of(recipe.boldness)
     parse(recipe.text or "")
+    return recipe
+
+
+def _plan(options: argparse.Namespace) -> tuple[list["Job"], "Destination"]:
+    from photochrom.batch.jobs import Job
+    from photochrom.batch.planning import Destination, expand, plan
+    from photochrom.batch.table import Table
+
+    inputs = expand(options.inputs)
+    try:
+        recipe = _recipe(options)
+        destination = Destination.of(inputs, options.output, options.format)
+    except (ControlError, PhotoError) as error:
+        raise UsageError(str(error)) from error
     for path in recipe.files:
         if not path.is_file():
             raise PhotoError(f"{path}: no such file")
-    include_color = options.include_color or single
-    return Job(Path(), Path(), recipe, options.layers, include_color, options.overwrite)
+    single = len(inputs) == 1 and not inputs[0].is_dir()
+    template = Job(
+        Path(),
+        Path(),
+        recipe,
+        layers=options.layers,
+        include_color=options.include_color or single,
+        overwrite=options.overwrite,
+        scope="file" if destination.is_file else "photo" if single else "batch",
+    )
+    table = Table(options.csv) if options.csv else None
+    jobs = plan(inputs, destination, template, table)
+    if table and table.unread:
+        unread = ", ".join(table.unread)
+        print(f"photochrom: {options.csv}: these columns are not read: {unread}", file=sys.stderr)
+    return jobs, destination
 
 
 def run(options: argparse.Namespace) -> int:
-    from photochrom.batch import gallery
-    from photochrom.batch.planning import Destination, plan
+    from photochrom.batch.report import Report
     from photochrom.batch.running import run_here
-    from photochrom.batch.table import Table
     from photochrom.batch.worker import Worker
     from photochrom.cli.progress import follow, summarize
     from photochrom.photo.atomic import sweep
 
-    single = len(options.inputs) == 1 and not options.inputs[0].is_dir()
-    destination = Destination.of(options.inputs, options.output, options.format)
-    table = Table(options.csv) if options.csv else None
-    jobs = plan(options.inputs, destination, _template(options, single), table)
-    top = Path(os.path.commonpath([job.output.parent.absolute() for job in jobs]))
-    top = destination.path if destination.path and not destination.is_file else top
+    jobs, destination = _plan(options)
+    single = jobs[0].scope != "batch"
+    gallery = None
     if options.gallery:
-        gallery.check_free(top)
+        from photochrom.batch.gallery import Gallery
+
+        gallery = Gallery(None if destination.is_file else destination.path, jobs)
 
     if options.ray:
         from photochrom.batch.cluster import run_on_cluster
@@ -140,8 +189,9 @@ def run(options: argparse.Namespace) -> int:
         running = run_on_cluster(jobs, options.ray, options.weights, options.device)
     else:
         running = run_here(jobs, Worker(options.weights, options.device))
-    outcomes = follow(running, len(jobs), single, options.report)
+    with Report(options.report) if options.report else nullcontext() as report:
+        outcomes = follow(running, len(jobs), single, report)
     sweep(path for outcome in outcomes for path in outcome.outputs)
-    if options.gallery:
-        print(gallery.write_gallery(top, outcomes))
+    if gallery:
+        print(gallery.write(outcomes))
     return summarize(outcomes, single)

@@ -1,29 +1,32 @@
 """Finding the photos in a tree of folders."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
 from photochrom.photo.formats import ENDINGS, extension, identify
+from photochrom.photo.overwriting import BACKUPS
 
 # Thumbnail and recycle folders of macOS archives, Synology and Windows.
 _CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
-# Raw files begin like TIFFs, and sidecars may be small JPEGs.
-_NOT_SCANS = {"thm", "dng", "nef", "cr2", "arw", "pef", "srw", "lrprev", "bak", "tmp", "part"}
+# Sidecars and unfinished copies, which may begin like photos.
+_NOT_SCANS = {"thm", "lrprev", "bak", "tmp", "part"}
 
 
 def find_photos(root: Path, leave_out: Path | None = None) -> Iterator[tuple[Path, str | None]]:
     """Each photo, in a fixed order, with None; and each folder that cannot be read, with why.
 
-    Hidden files and the folder `leave_out` are passed over. Links are followed, each folder once.
+    Hidden files, our backups and the folder `leave_out` are passed over. Links are followed, each
+    folder once.
     """
     visited = {os.path.realpath(leave_out)} if leave_out else set()
-    visited.discard(os.path.realpath(root))
-    waiting = [root]
-    while waiting:
+    real_root = Path(os.path.realpath(root))
+    visited.discard(str(real_root))
+    folders, links = deque([root]), deque[Path]()
+    while folders or links:
         # Real folders come first, so that a link to one does not take its place in the mirror.
-        waiting.sort(key=Path.is_symlink)
-        folder = waiting.pop(0)
+        folder = (folders or links).popleft()
         if (real := os.path.realpath(folder)) in visited:
             continue
         visited.add(real)
@@ -33,17 +36,17 @@ def find_photos(root: Path, leave_out: Path | None = None) -> Iterator[tuple[Pat
             yield folder, f"{folder}: {error.strerror}"
             continue
         for entry in entries:
-            if entry.name.startswith(".") or entry.name in _CLUTTER:
+            if entry.name.startswith(".") or entry.name in _CLUTTER or entry.name == BACKUPS:
                 continue
             if os.path.isdir(entry):
-                if not Path(os.path.realpath(root)).is_relative_to(os.path.realpath(entry)):
-                    waiting.append(entry)
+                if not real_root.is_relative_to(os.path.realpath(entry)):
+                    (links if entry.is_symlink() else folders).append(entry)
             elif _is_photo(entry):
                 yield entry, None
 
 
 def _is_photo(path: Path) -> bool:
-    """By its name, so that a damaged photo is reported, or else by its content."""
+    """By its name, so that a damaged or unsupported picture is reported, or else by its content."""
     if extension(path) in ENDINGS:
         return os.path.isfile(path) or not os.path.exists(path)
     if extension(path) in _NOT_SCANS or not os.path.isfile(path) or not os.access(path, os.R_OK):

@@ -1,7 +1,6 @@
 """A `Photo` to a file."""
 
 import struct
-from pathlib import Path
 from typing import BinaryIO
 
 import cv2
@@ -9,9 +8,8 @@ import numpy as np
 
 from photochrom.errors import PhotoError
 from photochrom.photo import profiles
-from photochrom.photo.atomic import replacing
 from photochrom.photo.color import Pixels
-from photochrom.photo.formats import LAYERED, WRITTEN, Format, check_ending, extension
+from photochrom.photo.formats import LAYERED, WRITTEN, Format
 from photochrom.photo.formats.raster import Raster
 from photochrom.photo.photo import Photo
 
@@ -68,9 +66,3 @@ def encode(file: BinaryIO, ending: str, result: Photo, original: Photo) -> None:
         _encode_layers(file, result, original, ending == "psb")
     else:
         _encode_flat(file, result, WRITTEN[ending])
-
-
-def write_photo(path: Path, result: Photo, original: Photo) -> None:
-    check_ending(path)
-    with replacing(path) as partial, partial.open("wb") as file:
-        encode(file, extension(path), result, original)

@@ -1,0 +1,153 @@
+"""What a job records in its outputs, and what it makes of a file that is already there.
+
+Each output says what it was made from, so there is no other state that could go stale.
+"""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from photochrom.batch.jobs import Job, Recipe, Status, path_digest
+from photochrom.errors import PhotoError
+from photochrom.photo.digest import sha256
+from photochrom.photo.overwriting import Permission, Target
+
+_PARTS = ("source", "settings", "weights")
+_LATER_SETTINGS = ("boldness", "strip_private")
+"""Release 0.1.0 had none of these. They count only when set, so that its outputs still match."""
+_CONTROLS = ("hints", "strokes", "text", "references", "protect", "edits")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    target: Target
+    status: Status | None
+    """None if the file is yet to be written."""
+    message: str = ""
+    notes: tuple[str, ...] = ()
+    permission: Permission = Permission.NOTHING
+    advice: str = ""
+    """How the user can have the file replaced, should the permission not suffice."""
+
+
+class Record:
+    """`weights` is their fingerprint, and `shipped` says that the user named none."""
+
+    def __init__(self, job: Job, weights: str, shipped: bool) -> None:
+        self._job, self._shipped = job, shipped
+        self._parts = file_digest(job.source), _recipe_digest(job.recipe), weights
+        self.stamp = {"Recipe": " ".join(self._parts), "Origin": origin_of(job)}
+        automatic = Recipe(strip_private=job.recipe.strip_private)
+        if job.table == "steers":
+            self.stamp["SteeredBy"] = "table"
+        elif job.scope != "batch" and job.recipe != automatic:
+            self.stamp["SteeredBy"] = "command"
+
+    def judge(self, target: Target) -> Verdict:
+        if target.state is None:
+            return Verdict(target, None)
+        changes = self._changes(target)
+        ours = target.state in ("untouched", "unsealed")
+        notes = _stored(target, "Notes", list)
+        verdict = Verdict(target, "changed", notes=tuple(map(str, notes)))
+        if ours and changes == []:
+            return replace(verdict, status="up-to-date")
+
+        origin = target.stamp.get("Origin", self.stamp["Origin"])
+        anothers = "source" in (changes or ()) and origin != self.stamp["Origin"]
+        by_hand = self._job.scope == "batch" and self._is_steered(target, changes)
+        offered = self._offered(target, anothers or by_hand)
+        advice = "move or delete it to have it made again"
+        if offered >= target.needs:
+            advice = "--overwrite replaces it"
+        permission = offered if self._job.overwrite else Permission.NOTHING
+        # A truncated file may be the start of just what this job writes, which takes no permission.
+        if permission >= target.needs or (target.state == "damaged" and not changes):
+            return Verdict(target, None, permission=permission, advice=advice)
+
+        if anothers:
+            reason, advice = "it was made from another photo", "choose another -o"
+        elif not ours:
+            reason = target.reason
+        elif by_hand:
+            reason = "it was steered by hand for this photo"
+        else:
+            reason = f"its {' and '.join(changes)} changed" if changes else "no command made it"
+        fix = (ours and by_hand) or (target.state == "retouched" and (by_hand or changes == []))
+        status: Status = "edited" if fix and "source" not in (changes or ()) else "changed"
+        message = f"{target.path} is kept: {reason}; {advice}"
+        return replace(
+            verdict, status=status, message=message, notes=() if anothers else verdict.notes
+        )
+
+    def _changes(self, target: Target) -> list[str] | None:
+        """The parts that differ from this job's; None if the command did not make the file."""
+        found = target.stamp.get("Recipe", "").split()
+        if len(found) != len(_PARTS):
+            return None
+        changes = [part for part, a, b in zip(_PARTS, found, self._parts, strict=True) if a != b]
+        # An archive that release 0.1.0 finished stays finished, though we ship other weights now.
+        if target.state == "unsealed" and self._shipped and not self._job.overwrite:
+            return [part for part in changes if part != "weights"]
+        return changes
+
+    def _is_steered(self, target: Target, changes: list[str] | None) -> bool:
+        """Whether it holds choices for this one photo that this run would not make again."""
+        if changes is None:  # the library and the editor record no recipe
+            return bool(target.stamp)
+        if "settings" not in changes:
+            return False
+        if target.state == "unsealed":
+            return any(map(_stored(target, "Settings", dict).get, _CONTROLS))
+        steered_by = target.stamp.get("SteeredBy")
+        return steered_by == "command" or (steered_by == "table" and self._job.table == "none")
+
+    def _offered(self, target: Target, protected: bool) -> Permission:
+        """What `--overwrite` permits. The more exactly the user named the file, the more it is."""
+        if self._job.scope == "file":
+            return Permission.ANY
+        if protected:
+            return Permission.NOTHING
+        return Permission.ANY if self._job.scope == "photo" and target.stamp else Permission.OWN
+
+
+def _stored(target: Target, name: str, kind: type) -> Any:
+    """A JSON value from the stamp, or an empty one if it is missing or was garbled."""
+    try:
+        value = json.loads(target.stamp.get(name, ""))
+    except ValueError:
+        return kind()
+    return value if isinstance(value, kind) else kind()
+
+
+def origin_of(job: Job) -> str:
+    """Tells a new scan of the same photo from another photo of the same name."""
+    return path_digest(job.source, job.output.parent)
+
+
+def file_digest(path: Path) -> str:
+    try:
+        status = path.stat()
+        return _content_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError as error:
+        raise PhotoError(f"{path}: {error.strerror}") from error
+
+
+@lru_cache(maxsize=64)
+def _content_digest(path: Path, *version: int) -> str:
+    return sha256(path)[:16]
+
+
+def _recipe_digest(recipe: Recipe) -> str:
+    """Files count by their content, so that moving an archive changes nothing.
+
+    Outputs store this, so the names, order and values that it hashes are a released format.
+    """
+    settings, defaults = asdict(recipe), asdict(Recipe())
+    for name in _LATER_SETTINGS:
+        if settings[name] == defaults[name]:
+            del settings[name]
+    return hashlib.sha256(json.dumps(settings, default=file_digest).encode()).hexdigest()[:16]
