@@ -9,6 +9,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from photochrom.benchmark.inputs import TEXTS, Inputs
 from photochrom.controls.hint import Hint
+from photochrom.model.config import SHIPPED
 from photochrom.photo.reading import read_photo
 from photochrom.result import Result
 from photochrom.session import Colorizer
@@ -122,17 +123,22 @@ def editor(inputs: Inputs, colorizer: Colorizer) -> Features:
 
 
 def training(inputs: Inputs, colorizer: Colorizer) -> Features:
-    from photochrom.training.cache import Cache, write_shard
-    from photochrom.training.objective import FrameObjective
+    """A step in which the backbone learns too, as it does on a GPU."""
+    from photochrom.model.weights import load_weights
+    from photochrom.training.frame_objective import FrameObjective
     from photochrom.training.optimizer import Optimizer
+    from photochrom.training.photos import read_shard, write_shard
+    from photochrom.training.sources import LiveExamples
 
-    engine, shard = colorizer.model, inputs.folder / "0.safetensors"
-    write_shard(shard, [inputs.reference(turn) for turn in range(24)], engine.backbone)
-    cache, objective = Cache([shard]), FrameObjective(engine.network).to(engine.device)
+    device, shard = colorizer.model.device, inputs.folder / "0.photos"
+    write_shard(shard, [inputs.reference(turn) for turn in range(8)])
+    teacher, network = (load_weights(SHIPPED).to(device) for _ in range(2))
+    source = LiveExamples(read_shard(shard), teacher, device)
+    objective = FrameObjective(network, backbone_learns=True).to(device)
     optimizer = Optimizer(objective, 1e-4)
 
     def step(turn: int) -> None:
-        objective.total(objective(cache.batch(range(len(cache))), engine.dtype)).backward()
+        objective.total(objective(source(8, 0))).backward()
         optimizer.step(turn, 100)
 
-    return {"a step of 24 photos": step}
+    return {"a step of 8 photos": step}

@@ -12,8 +12,9 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, RESNET_18, RESNET_50
+    from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, RESNET_50, SAM_2, VGG_16
 
-    for model in (DINOV2, OWL_VIT, MINILM, *([RESNET_18, RESNET_50] if options.all else [])):
-        print(f"{model.repository}: {model.folder(verify=True)}")
+    for model in (SAM_2, OWL_VIT, MINILM, *([DINOV2, VGG_16, RESNET_50] if options.all else [])):
+        model.folder(verify=True)
+        print(f"{model.repository}: {model.home}")
     return 0

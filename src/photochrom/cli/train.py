@@ -22,9 +22,9 @@ def add_to(commands: Commands) -> None:
     start("--scratch", choices=SIZES, help="start from nothing, with a network of this size")
     add("--steps", type=positive, default=500, help="default: %(default)s")
     add("--batch", type=positive, default=24, help="photos a step (default: %(default)s)")
-    add("--rate", type=float, help="learning rate (default: 0.0003, or 0.0015 from scratch)")
+    add("--rate", type=float, help="learning rate (default: 0.0001, or 0.0016 from scratch and for --objects)")
     add("--views", type=positive, help="crops of each photo (default: more, the fewer the photos)")
-    add("--cache", type=Path, metavar="FOLDER", help="350 KB a crop (default: RUN/cache)")
+    add("--cache", type=Path, metavar="FOLDER", help="1 MB a crop (default: RUN/cache)")
     add("--seed", type=int, default=0)
     add = parser.add_argument_group("object by object").add_argument
     add("--objects", action="store_true", help="train MMC's two modules, and nothing else")
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
 
     annotations = read_annotations(options.captions) if options.captions else {}
     captions = {name: annotation.captions for name, annotation in annotations.items()}
-    rate = options.rate or (1.5e-3 if options.scratch else 3e-4)
+    rate = options.rate or (1.6e-3 if options.scratch or options.objects else 1e-4)
     train(
         options.folders,
         options.output,

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from photochrom.controls.hint import Hint
@@ -16,7 +17,7 @@ from photochrom.photo import color
 from photochrom.photo.color import Pixels
 from photochrom.photo.painting import Layer, paint
 from photochrom.photo.resample import resize
-from photochrom.training.ageing import age
+from photochrom.training.ageing import aged
 from photochrom.training.phrases import nearest_word
 
 _HUES = {"red": 0, "green": 120, "blue": 240, "yellow": 60, "purple": 300}
@@ -75,8 +76,10 @@ def reconstruction(case: Case) -> Iterator[Trial]:
 
 def robustness(case: Case) -> Iterator[Trial]:
     """Only chroma is compared: each result's ab is put on the true lightness."""
-    aged = age(color.to_unit(case.truth), case.random())
-    scan = np.rint(255 * color.lightness_to_gray(aged)).astype(np.uint8)
+    torch.manual_seed(case.number)
+    linear = torch.from_numpy(color.decode_srgb(color.to_unit(case.truth))).movedim(-1, 0)[None]
+    lightness = aged(linear, torch.ones(1, 1, 1, 1))[0, 0].numpy()
+    scan = np.rint(255 * color.lightness_to_gray(lightness)).astype(np.uint8)
     worn = case.colorizer.open(scan).colorize()[0].to_array()
     half = case.colorizer.open(square(case.gray.pixels, SIDE // 2)).colorize()[0].to_array()
     worn_lab, half_lab, best_lab = (

@@ -55,15 +55,14 @@ class Encoded:
         self.lightness = photo.lightness(box, fit(*box.size, pixels))
         """(h, w), at the size of the chroma that `colorize` gives."""
         self.columns, self.rows = grid_for(*box.size, cells)
-        view = View.of(self.lightness, self.columns, self.rows)
-        self.leveled = view.levels(self.lightness)
+        self.view = view = View.of(self.lightness, self.columns, self.rows, model.device)
+        self.leveled = _array(view.whole[0, 0])
         """`lightness` with its contrast restored, as the model sees it."""
         with torch.inference_mode():
-            self.features: Tensor = model.network.backbone(model.tensor(view.coarse)[None, None])
+            self.features: Tensor = model.network.backbone(view.coarse)
             """(1, rows, columns, FEATURES)."""
         with model.running():
-            fine = model.tensor(view.fine)[None, None]
-            self.gray: Gray = model.network.gray_encoder(self.features, fine)
+            self.gray: Gray = model.network.gray_encoder(self.features, view.fine)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -136,8 +135,7 @@ class Encoded:
 
     @cached_property
     def proposals(self) -> Proposals:
-        leveled = self.model.tensor(self.leveled)[None, None]
-        square = F.interpolate(leveled, (SIDE, SIDE), mode="bilinear")
+        square = F.interpolate(self.view.whole, (SIDE, SIDE), mode="bilinear")
         return self.model.detector.propose(square[0, 0])
 
     @cached_property
@@ -186,7 +184,7 @@ class Encoded:
         """Codes (1, N, 2) to chroma (h, w, 2)."""
         with self.model.running():
             field = self.model.network.decoder(codes, self.gray, hints, style)
-            chroma = field.at(self.model.tensor(self.leveled)[None, None])
+            chroma = field.at(self.view.whole)
         return np.dstack(list(_array(chroma[0])))
 
     # OLD
@@ -205,7 +203,7 @@ class Encoded:
 
     @property
     def restored(self) -> Tensor:
-        return self.model.tensor(self.leveled)[None, None]
+        return self.view.whole
 
 
 def _array(tensor: Tensor) -> Floats:

@@ -52,9 +52,6 @@ class Gray:
         """(B, N, N): for each cell, shares of the cells on its own object."""
         return (-0.8 * self.apartness).softmax(-1)
 
-    def first(self, count: int) -> "Gray":
-        return Gray(*(part[:count] for part in vars(self).values()))
-
 
 class GrayEncoder(nn.Module):
     """A small U-Net on the lightness, with a transformer on the backbone's features inside."""

@@ -1,5 +1,7 @@
 """Building blocks that the trained parts share."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -38,6 +40,13 @@ def silence(*layers: nn.Module) -> None:
 
 def enlarged(image: Tensor, factor: int) -> Tensor:
     out: Tensor = F.interpolate(image, scale_factor=factor, mode="bilinear")
+    return out
+
+
+def stretched(maps: Tensor, size: Sequence[int]) -> Tensor:
+    """Maps (B, D, H, W) at another height and width."""
+    shrinks = size[0] < maps.shape[2] or size[1] < maps.shape[3]
+    out: Tensor = F.interpolate(maps.float(), tuple(size), mode="bilinear", antialias=shrinks)
     return out
 
 

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from photochrom.model.chroma_vqgan import Decoder
 from photochrom.model.classes import CLASSES
 from photochrom.model.config import Config
 from photochrom.model.gray_encoder import Gray
-from photochrom.model.hybrid_transformer import Prior, Revision, mean_code
-from photochrom.model.layers import maps_of, rows_of, silence
+from photochrom.model.hybrid_transformer import Revision, mean_code
+from photochrom.model.layers import maps_of, rows_of, silence, stretched
 from photochrom.model.text_encoder import EMBEDDING
 from photochrom.photo.resample import Box
 
@@ -30,7 +29,11 @@ class Canvas:
     """A batch of photos or crops, with the colours that they have so far."""
 
     gray: Gray
-    prior: Prior
+    logits: Tensor
+    """(B, N, codes): the prior's."""
+    guess: Tensor
+    """(B, N, 2): the codes of the best guess from this view alone."""
+    style: Tensor
     lightness: Tensor
     """(B, 1, H, W), at any size."""
     chroma: Tensor
@@ -56,13 +59,6 @@ class Painted:
     """(B, 2, H, W)."""
     logits: Tensor
     state: Tensor
-
-
-def stretched(maps: Tensor, size: Sequence[int]) -> Tensor:
-    """Maps (B, D, H, W) at another height and width."""
-    shrinks = size[0] < maps.shape[2] or size[1] < maps.shape[3]
-    out: Tensor = F.interpolate(maps.float(), tuple(size), mode="bilinear", antialias=shrinks)
-    return out
 
 
 class _Module(nn.Module):
@@ -98,12 +94,12 @@ class _Module(nn.Module):
         read = self.read(text * EMBEDDING**0.5) * text.any(-1, keepdim=True)
         gain, gist = (read[:, None] * reach).split((gray.cells.shape[-1], _GIST), -1)
         with torch.autocast(text.device.type, enabled=False):
-            given, own = canvas.by_cell(canvas.chroma), mean_code(canvas.prior.logits, codebook)
+            given, own = canvas.by_cell(canvas.chroma), canvas.guess
             offers = [given, own, gray.kinship() @ given, *offers]
         clues = [gist, 10 * (given - own), *clues]
         cells = gray.cells * (1 + 0.4 * gain)
-        logits, state = self.revision(cells, gray, canvas.prior, codebook, clues, offers)
-        fresh = decoder(mean_code(logits, codebook), gray).at(canvas.lightness)
+        logits, state = self.revision(cells, gray, canvas.logits, codebook, clues, offers)
+        fresh = decoder(mean_code(logits, codebook), gray, style=canvas.style).at(canvas.lightness)
         gate = stretched(maps_of(self.gate(state), gray.grid).sigmoid(), fresh.shape[2:])
         return Painted(canvas.chroma.lerp(fresh, gate), logits, state)
 

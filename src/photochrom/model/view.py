@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch
+from torch import Tensor
 
 from photochrom.model.backbone import PATCH
 from photochrom.photo.color import Floats
@@ -25,37 +27,43 @@ def grid_for(width: int, height: int, cells: int) -> tuple[int, int]:
 class Levels:
     """A stretch of lightness that gives a faded print a full range, for the model's eyes only."""
 
-    black: float
-    gain: float
+    black: Tensor
+    gain: Tensor
 
     @classmethod
-    def of(cls, lightness: Floats) -> "Levels":
-        """Measured away from the edges, where a mount or a border would set the range."""
-        rows, columns = (side // 12 for side in lightness.shape)
-        inner = lightness[rows : -rows or None : 2, columns : -columns or None : 2]
-        low, high = (float(value) for value in np.percentile(inner, (0.5, 99.5)))
-        span = max(high - low, 1 / _MOST_GAIN)
+    def of(cls, lightness: Tensor) -> "Levels":
+        """Of (B, 1, H, W). Measured away from the edges, where a mount would set the range."""
+        rows, columns = (side // 12 for side in lightness.shape[2:])
+        inner = lightness[..., rows : -rows or None : 2, columns : -columns or None : 2].flatten(1)
+        count = inner.shape[1] // 200 + 1
+        low, high = (
+            inner.topk(count, largest=largest).values[:, -1, None, None, None]
+            for largest in (False, True)
+        )
+        span = (high - low).clamp(min=1 / _MOST_GAIN)
         spare = span - (high - low)
-        return cls(low - spare * low / max(1 - (high - low), 1e-6), 0.96 / span)
+        return cls(low - spare * low / (1 - (high - low)).clamp(min=1e-6), 0.96 / span)
 
-    def __call__(self, lightness: Floats) -> Floats:
-        return ((lightness - self.black) * self.gain + 0.02).clip(0, 1)
+    def __call__(self, lightness: Tensor) -> Tensor:
+        return ((lightness - self.black) * self.gain + 0.02).clamp(0, 1)
 
 
 @dataclass(frozen=True)
 class View:
-    """Lightness on a grid of cells: PATCH pixels a cell in `coarse`, FINE in `fine`."""
+    """Lightness (1, 1, H, W) with its contrast restored."""
 
-    coarse: Floats
-    fine: Floats
-    levels: Levels
+    coarse: Tensor
+    """PATCH pixels a cell."""
+    fine: Tensor
+    """FINE pixels a cell."""
+    whole: Tensor
+    """At the size that it was given."""
 
     @classmethod
-    def of(cls, lightness: Floats, columns: int, rows: int) -> "View":
-        coarse = _fitted(lightness, columns * PATCH, rows * PATCH)
-        levels = Levels.of(coarse)
-        fine = _fitted(lightness, columns * FINE, rows * FINE)
-        return cls(levels(coarse), levels(fine), levels)
+    def of(cls, lightness: Floats, columns: int, rows: int, device: torch.device) -> "View":
+        sized = (_fitted(lightness, columns * side, rows * side) for side in (PATCH, FINE))
+        maps = [torch.from_numpy(one)[None, None].to(device) for one in (*sized, lightness)]
+        return cls(*map(Levels.of(maps[0]), maps))
 
 
 def _fitted(lightness: Floats, width: int, height: int) -> Floats:

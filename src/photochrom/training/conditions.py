@@ -1,99 +1,125 @@
 """What a training example reveals of its colours: hint points and unmasked tokens."""
 
-import math
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from photochrom.model.gray_encoder import SUBCELLS
+from photochrom.model.layers import rows_of
 from photochrom.model.points import Points, centres
+from photochrom.training.tensors import Chance, halved, length, weighted_draw
+from photochrom.training.things import Thing, flatness, smoothed
 
-_MOST_HINTS = 200
-
-
-def _chance(count: int, share: float) -> Tensor:
-    return torch.rand(count) < share
-
-
-def _log_uniform(count: int, most: float) -> Tensor:
-    return (torch.rand(count) * math.log(most + 1)).exp().floor()
+_MOST_HINTS = 16, 16, 40, 40, 112
+"""A batch takes one of these. Many hints cost more."""
+_KINDS = 0.30, 0.62, 0.71
+"""Where exact, clicked and doubtful hints end, on a scale to 1. The rest show only tokens."""
 
 
-def make_hints(
-    chroma: Tensor, superpixels: Tensor, hinted: Tensor
-) -> tuple[Points, Tensor, Tensor]:
-    """Hints for the `hinted` (B) examples, and their chroma, in which an object may be repainted.
-
-    Some examples get exact colours anywhere, as from a reference. The others get the
-    dominant colour of a superpixel, and favour colourful spots or one object, as people do.
-    The last value (B, 1, H, W) marks what shares the colour of such an example's first hint.
-    """
-    batch, _, side, _ = superpixels.shape
-    most = 4 * int(_log_uniform(1, _MOST_HINTS / 4))
-    colors, place = superpixels.flatten(2).mT, centres(side, side, chroma.device)
-    vivid = colors.norm(dim=-1) ** 2 + 2e-3
-    seed = torch.multinomial(vivid, 1)
-    seed_color = colors.take_along_dim(seed[..., None], 1)
-    alike = (-(colors - seed_color).square().sum(-1) / (2e-3 + 0.1 * vivid.gather(1, seed))).exp()
-    near = (-(place - place[seed]).square().sum(-1) / (0.01 + 0.5 * torch.rand(batch, 1))).exp()
-
-    exact, one_object = _chance(batch, 0.7), _chance(batch, 0.6)
-    odds = torch.where(one_object[:, None], (alike * near) ** 2 + 1e-9, vivid)
-    index = torch.multinomial(torch.where(exact[:, None], 1.0, odds), most, replacement=True)
-    index[:, :1] = torch.where(exact[:, None], index[:, :1], seed)
-
-    wanted = hinted & ~exact & _chance(batch, 0.4)
-    chroma, superpixels = _repaint(chroma, superpixels, seed_color[:, 0], wanted)
-    position = place[index] + (torch.rand(batch, most, 2) - 0.5) * (2 / side)
-    count = (most * (0.5 + 0.5 * torch.rand(batch))).ceil()
-    count = torch.where(~exact & _chance(batch, 0.5), 1, count) * hinted
-    weight = (torch.arange(most) < count[:, None]).float()
-    dominant = superpixels.flatten(2).mT.take_along_dim(index[..., None], 1)
-    true = Points(position, dominant, weight).read(chroma)
-    hints = Points(position, torch.where(exact[:, None, None], true, dominant), weight)
-    colorful = hinted & ~exact & (seed_color[:, 0].norm(dim=1) > 0.08)
-    return hints, chroma, (alike * colorful[:, None]).view(batch, 1, side, side)
+@dataclass(frozen=True)
+class Conditions:
+    hints: Points
+    known: Tensor
+    """(B, N): the cells that show their token."""
+    truth: Tensor
+    """The chroma (B, 2, 8R, 8C), in which a clicked thing may have been repainted."""
+    clicked: Tensor
+    """(B, 1, 4R, 4C): the thing that a click means."""
 
 
-def _repaint(
-    chroma: Tensor, superpixels: Tensor, color: Tensor, wanted: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Turns one hue to a random other, so that a hint need not be likely, nor tint the scene."""
-    hue = F.normalize(color, dim=1)[..., None, None]
-    angle = torch.rand(len(color), 1, 1, 1) * 2 * math.pi
-    gain = 1 + 0.6 * torch.rand_like(angle)
+@torch.no_grad()
+def reveal(truth: Tensor, lightness: Tensor, thing: Thing) -> Conditions:
+    """Each example gets one kind of hint, as from a reference, a user or a poor match."""
+    chance = Chance(len(truth), truth.device, axes=2)
+    most = _MOST_HINTS[int(torch.randint(len(_MOST_HINTS), ()))]
+    draw = chance.between()
+    kind = torch.stack([draw >= end for end in _KINDS]).sum(0)
+    clicked = kind == 1
+    repainted = clicked & (chance.between() < 0.6)
+    truth = thing.repaint(truth, lightness, repainted[..., None, None])
 
-    def share(image: Tensor) -> Tensor:
-        along = (image * hue).sum(1, keepdim=True)
-        across = (image * hue.flip(1)).diff(dim=1).abs()
-        return ((along - 2 * across - 0.02) / 0.06).clamp(0, 1)
+    chroma = halved(truth)
+    kinds = _exact(chroma, most), _clicks(chroma, thing, most), _doubtful(chroma, most)
+    position, color, weight = (torch.stack(parts, 1) for parts in zip(*kinds, strict=True))
+    chosen = torch.arange(len(truth), device=truth.device), kind[:, 0].clamp(max=2)
+    place = centres(*chroma.shape[2:], truth.device)[position[chosen]]
+    hints = Points(place, color[chosen], weight[chosen] * (kind < 3))
 
-    wanted = wanted & (share(superpixels).mean((1, 2, 3)) < 0.3) & (color.norm(dim=1) > 0.15)
-
-    def turn(image: Tensor) -> Tensor:
-        a, b = image.split(1, 1)
-        turned = torch.cat(
-            [a * angle.cos() - b * angle.sin(), a * angle.sin() + b * angle.cos()], 1
-        )
-        return image.lerp((gain * turned).clamp(-0.8, 0.8), share(image) * wanted.view(-1, 1, 1, 1))
-
-    return turn(chroma), turn(superpixels)
+    around = _around(thing)
+    shows_tokens = (kind == 3) | ((chance.between() < 0.1) & ~repainted)
+    known = _known_cells(around, chance) & shows_tokens
+    known = torch.where(clicked & (chance.between() < 0.2), ~around, known)
+    return Conditions(hints, known, truth, thing.colorful_mask * clicked[..., None, None])
 
 
-def make_known(batch: int, side: int, revealing: Tensor) -> Tensor:
-    """Which cells (B, side * side) show their token, in the `revealing` (B) examples.
+_Hints = tuple[Tensor, Tensor, Tensor]
+"""Indices of pixels (B, K), chroma (B, K, 2) and weights (B, K)."""
 
-    Mostly a few scattered cells, as while sampling. One batch in four also has what recolouring
-    and raster order need: all but a box, or all up to some cell. Those cost more to attend to.
-    """
-    cells = side * side
-    dense = bool(_chance(1, 0.25))
-    rank = torch.rand(batch, cells).argsort(1)
-    known = rank < _log_uniform(batch, cells / 2 if dense else 24)[:, None]
-    if dense:
-        offset = centres(side, side, rank.device) - (1.6 * torch.rand(batch, 1, 2) - 0.8)
-        outside_box = (offset.abs() > 0.2 + 0.7 * torch.rand(batch, 1, 2)).any(-1)
-        before = torch.arange(cells) < torch.randint(cells, (batch, 1))
-        kind = torch.rand(batch, 1)
-        known = torch.where(kind < 0.6, outside_box, torch.where(kind < 0.7, before, known))
-    return known & revealing[:, None]
+
+def _at(chroma: Tensor, index: Tensor) -> Tensor:
+    return rows_of(chroma).take_along_dim(index[..., None], 1)
+
+
+def _exact(chroma: Tensor, most: int) -> _Hints:
+    """True colours anywhere."""
+    count = Chance(len(chroma), chroma.device, axes=2).log_uniform(1.5 * most)
+    index = torch.randint(chroma[0, 0].numel(), (len(chroma), most), device=chroma.device)
+    return index, _at(chroma, index), (torch.arange(most, device=chroma.device) < count).float()
+
+
+def _colorful_spots(chroma: Tensor, count: int) -> Tensor:
+    return weighted_draw(flatness(chroma) * (length(smoothed(chroma)).flatten(1) + 0.045), count)
+
+
+def _clicks(chroma: Tensor, thing: Thing, most: int) -> _Hints:
+    """One colour for a click, a stroke or all of the thing, and sometimes clicks elsewhere."""
+    chance = Chance(len(chroma), chroma.device, axes=2)
+    order, place = (
+        torch.arange(most, device=chroma.device),
+        centres(*chroma.shape[2:], chroma.device),
+    )
+    reach = chance.between(0.05, 1.1)
+    near = (-(place - place[thing.seed]).square().sum(-1) / reach**2).exp()
+    odds = (thing.mask.flatten(1) ** 4 * near).scatter_add(1, thing.seed, 1e-2 + 0 * reach)
+    on_thing = torch.where(order == 0, thing.seed, weighted_draw(odds, most))
+    own = 1 + chance.sometimes(0.45) * chance.log_uniform(min(48, most - 6))
+    others = chance.sometimes(0.45) * chance.log_uniform(12)
+    index = torch.where(order < own, on_thing, _colorful_spots(chroma, most))
+    color = _at(smoothed(chroma), torch.where(order < own, thing.seed, index))
+    return index, color, (order < own + others).float()
+
+
+def _doubtful(chroma: Tensor, most: int) -> _Hints:
+    """A reference's hints: weak, tinted alike, noisy, and now and then from another photo."""
+    chance, index = Chance(len(chroma), chroma.device, axes=2), _colorful_spots(chroma, most)
+    jitter = torch.rand(index.shape, device=index.device) - 0.5
+    trust = (chance.between(0.15, 0.7) + 0.2 * jitter).clamp(0.1, 0.8)
+    doubt, color = (1 - trust)[..., None], _at(smoothed(chroma), index)
+    color = torch.where(torch.rand_like(doubt) < 0.35 * doubt**2, color.roll(1, 0), color)
+    noise = (0.015 + 0.2 * length(color, -1)) * torch.randn_like(color)
+    color = color + doubt * (0.02 * torch.randn_like(color[:, :1]) + noise)
+    used = torch.arange(most, device=index.device) < chance.between(0.3, 1.3) * most
+    return index, color, trust * used
+
+
+def _around(thing: Thing) -> Tensor:
+    """(B, N): the cells of a region that a user might draw to recolour the thing."""
+    height, width = thing.mask.shape[2:]
+    device = thing.mask.device
+    middle = centres(height, width, device)[thing.seed]
+    middle = middle + 0.3 * (torch.rand_like(middle) - 0.5)
+    offset = centres(height // SUBCELLS, width // SUBCELLS, device) - middle
+    box = (offset.abs() < 0.15 + 0.6 * torch.rand_like(middle)).all(-1)
+    touched = F.max_pool2d(F.max_pool2d(thing.surroundings, SUBCELLS), 3, 1, 1) > 0
+    return box | (touched & thing.is_object).flatten(1)
+
+
+def _known_cells(around: Tensor, chance: Chance) -> Tensor:
+    """All but a region, as in recolouring; all up to a cell, as in raster order; or a few."""
+    cells, shape = around.shape[1], chance.between()
+    rank = torch.rand(around.shape, device=around.device).argsort(1)
+    few = rank < torch.pow(cells, chance.between() ** 1.3).floor()
+    before = torch.arange(cells, device=around.device) < chance.between(0, cells)
+    return torch.where(shape < 0.17, ~around, torch.where(shape < 0.22, before, few))

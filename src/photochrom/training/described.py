@@ -1,146 +1,136 @@
-"""Batches for MMC: examples with their objects, and words for both."""
+"""Batches for MMC: scenes with their objects, and words for both."""
 
-import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors import safe_open
-from torch import Tensor
 from torch.nn import functional as F
 
 from photochrom.controls.captions import LONGEST_TEXT, Phrase, parse
-from photochrom.instances.crops import shade_of
+from photochrom.errors import PhotoError
+from photochrom.instances.looks import shade_of
 from photochrom.model.classes import CLASSES
 from photochrom.model.layers import rows_of
+from photochrom.model.materials import MATERIALS
 from photochrom.model.text_encoder import TextEncoder
 from photochrom.model.view import FINE
-from photochrom.photo.atomic import replacing
 from photochrom.photo.color import Floats
 from photochrom.training import phrases
-from photochrom.training.cache import SCALES, Cache, Row, origins_of
-from photochrom.training.object_cache import objects_path
+from photochrom.training.object_cache import Row
+from photochrom.training.photos import Stored
 from photochrom.training.restaging import restage
 
 _SILENT_OBJECTS, _SILENT_SCENES = 0.35, 0.15
 """The shares that get no text, so that both modules also work without."""
-_REPAINTED = 0.25
+_REPAINTED = 0.3
 """The share of described objects that get an unlikely colour, as a user may ask for."""
 _NEVER_REPAINTED = "person", "face", "hand"
 
 
-def _cells(batch: Mapping[str, Tensor]) -> tuple[Floats, Floats]:
-    """Lightness (B, N) and chroma (B, N, 2)."""
-    lightness, chroma = (
-        rows_of(F.avg_pool2d(batch[name] / SCALES[name], FINE)).numpy()
-        for name in ("lightness", "chroma")
-    )
-    return (lightness[..., 0] + 1) / 2, chroma
+@dataclass(frozen=True)
+class DescribedBatch:
+    scenes: Row
+    """As cached, with `text` (B, EMBEDDING) and `restage` (B, N, 3)."""
+    objects: Row
+    """As cached, with `text`, `shade` and `repaint`. `row` is their scene's place in the batch."""
 
 
-def _settings(batch: Mapping[str, Tensor]) -> list[list[tuple[str, ...]]]:
-    features = batch["features"].flatten(1, 2) / SCALES["features"]
-    return [phrases.settings(*one) for one in zip(features, *_cells(batch), strict=True)]
+@dataclass(frozen=True)
+class _Scene:
+    path: Path
+    row: int
+    objects: list[int]
+    captions: list[str]
 
 
-def rare_rows(shard: Path) -> list[int]:
-    """The examples that show a rare setting. The answer is kept beside the shard."""
-    path = shard.with_suffix(".rare")
-    if not path.exists():
-        rare, cache = [], Cache([shard])
-        if len(cache):
-            with safe_open(shard, "pt") as file:
-                a, b = (file.get_tensor("superpixels")[..., ::4, ::4] / SCALES["chroma"]).unbind(1)
-            warm = ((a > 0) & (a + b > 0.14)).sum((1, 2)) > 20  # spares reading most features
-            for row in warm.nonzero()[:, 0].tolist():
-                if set(_settings(cache.batch([row]))[0]) & set(phrases.RARE_SETTINGS):
-                    rare.append(row)
-        with replacing(path) as partial:
-            partial.write_text(json.dumps(rare))
-    return list(json.loads(path.read_text()))
-
-
-class Described(Cache):
-    """All examples of the `detected` shards, and those of any shard that show a rare setting.
-
-    `captions` are by file name.
-    """
+class Described:
+    """The scenes in some files of `object_cache`. `captions` are by the photo's file name."""
 
     def __init__(
-        self, shards: Sequence[Path], detected: Sequence[Path], captions: Mapping[str, list[str]]
+        self, files: Mapping[Path, Sequence[Stored]], captions: Mapping[str, list[str]]
     ) -> None:
-        super().__init__(detected)
-        self._encoder = TextEncoder()
-        self._objects: dict[Row, list[int]] = {}
-        for shard in detected:
-            with safe_open(objects_path(shard), "pt") as file:
-                for index, row in enumerate(json.loads(file.metadata()["rows"])):
-                    self._objects.setdefault((shard, row), []).append(index)
-        self.objects = sum(map(len, self._objects.values()))
-        rare = [(shard, row) for shard in shards for row in rare_rows(shard)]
-        rows = self._rows + rare
-        self._rows = [rows[index] for index in np.random.default_rng(0).permutation(len(rows))]
-        self._captions = {
-            (shard, row): captions.get(Path(origin[0]).name, [])
-            for shard in shards
-            for row, origin in enumerate(origins_of(shard))
-        }
+        self._encoder, self._scenes = TextEncoder(), []
+        for path, photos in files.items():
+            with safe_open(path, "pt") as file:
+                has_objects = "object.row" in file.offset_keys()
+                rows = file.get_tensor("object.row").tolist() if has_objects else []
+            for row, photo in enumerate(photos):
+                objects = [index for index, owner in enumerate(rows) if owner == row]
+                self._scenes.append(_Scene(path, row, objects, captions.get(photo.name, [""])))
+        self._with_objects = [scene for scene in self._scenes if scene.objects]
+        if not self._with_objects:
+            raise PhotoError("no objects were found in the photos")
 
-    def batch(self, indices: Sequence[int]) -> dict[str, Tensor]:
-        """As `Cache.batch`, with `text` (B, EMBEDDING) and `restage` (B, N, 3).
+    def __call__(self, count: int, progress: float) -> DescribedBatch:
+        random = np.random.default_rng(int(torch.randint(2**62, ())))
+        # Every process must run both modules, so the first scene always has an object.
+        pools = [self._with_objects, *[self._scenes] * (count - 1)]
+        chosen = [pool[int(random.integers(len(pool)))] for pool in pools]
+        said = [parse(phrases.pick(one.captions or [""], random)[:LONGEST_TEXT]) for one in chosen]
+        scenes = _read("scene.", [(one.path, one.row) for one in chosen])
+        objects = _read("object.", [(one.path, index) for one in chosen for index in one.objects])
+        objects["row"] = torch.tensor([i for i, one in enumerate(chosen) for _ in one.objects])
+        return DescribedBatch(
+            scenes | self._scene_words(scenes, said, random),
+            objects | self._object_words(objects, said, random),
+        )
 
-        The objects' tensors are `object.*`. Their `row` is their example's place in the batch.
-        """
-        batch, random = super().batch(indices), np.random.default_rng(indices)
-        rows = [self._rows[index] for index in indices]
-        said = [
-            parse(phrases.pick(self._captions[row] or [""], random)[:LONGEST_TEXT]) for row in rows
-        ]
-        features, lightness = batch["features"].flatten(1, 2) / SCALES["features"], _cells(batch)[0]
+    def _scene_words(
+        self, scenes: Row, said: list[list[Phrase]], random: np.random.Generator
+    ) -> Row:
         texts, paints = [], []
-        for index, settings in enumerate(_settings(batch)):
-            staged, paint = restage(features[index], lightness[index], random)
-            text = _scene_text(settings, said[index], random)
-            texts.append(phrases.pick(staged, random) if staged else text)
+        for index, (lightness, chroma) in enumerate(zip(*_cells(scenes), strict=True)):
+            materials = dict(zip(MATERIALS, scenes["materials"][index].T.numpy(), strict=True))
+            staged, paint = restage(materials, lightness, random)
+            if staged and not scenes["hinted"][index]:
+                text = phrases.pick(staged, random)
+            else:
+                settings = phrases.settings(materials, lightness, chroma)
+                text, paint = _scene_text(settings, said[index], random), 0 * paint
+            texts.append(self._encoder.embed(text))
             paints.append(torch.from_numpy(paint))
-        batch["restage"] = torch.stack(paints)
-        batch["text"] = torch.stack([self._encoder.embed(text) for text in texts])
+        return {"text": torch.stack(texts), "restage": torch.stack(paints)}
 
-        wanted = [
-            (place, row, i) for place, row in enumerate(rows) for i in self._objects.get(row, ())
-        ]
-        # Every process must run both modules, so a batch without objects borrows one.
-        wanted = wanted or [(-1, row, found[0]) for row, found in list(self._objects.items())[:1]]
-        names = "features", "lightness", "chroma", "mask", "box", "kind", "score"
-        objects = self.read([(objects_path(row[0]), index) for _, row, index in wanted], names)
-        objects["row"] = torch.tensor([place for place, _, _ in wanted])
-        objects |= self._words(objects, said, random)
-        return batch | {f"object.{name}": value for name, value in objects.items()}
-
-    def _words(
-        self, objects: dict[str, Tensor], said: list[list[Phrase]], random: np.random.Generator
-    ) -> dict[str, Tensor]:
+    def _object_words(
+        self, objects: Row, said: list[list[Phrase]], random: np.random.Generator
+    ) -> Row:
         texts, shades, repainted = [], [], []
         for index, (lightness, chroma) in enumerate(zip(*_cells(objects), strict=True)):
-            name, style = CLASSES[objects["kind"][index]], random.random()
+            name, kind = CLASSES[int(objects["kind"][index])], random.random()
+            mask = objects["mask"][index].numpy()
             told = (p for p in said[objects["row"][index]] if p.words[-1:] == name.split()[-1:])
             repaint = random.random() < _REPAINTED and name not in _NEVER_REPAINTED
-            if style < _SILENT_OBJECTS:
+            if kind < _SILENT_OBJECTS:
                 phrase, repaint = None, False
             elif repaint:
                 phrase = Phrase([name], phrases.shade_called(phrases.pick(phrases.VIVID, random)))
-            elif not (style > 0.8 and (phrase := next(told, None))):
-                mask = objects["mask"][index].float().numpy()
-                phrase = parse(phrases.object_phrase(name, lightness, chroma, mask, random))[0]
+            elif not (kind > 0.8 and (phrase := next(told, None))):
+                phrase = phrases.object_phrase(name, lightness, chroma, mask, random)
             texts.append(self._encoder.embed(phrase.wording if phrase else ""))
-            shades.append(torch.from_numpy(shade_of(phrase, lightness)))
+            shades.append(torch.from_numpy(shade_of(phrase, lightness, mask)))
             repainted.append(torch.tensor(repaint))
-        return {
-            "text": torch.stack(texts),
-            "shade": torch.stack(shades),
-            "repaint": torch.stack(repainted),
-        }
+        columns = {"text": texts, "shade": shades, "repaint": repainted}
+        return {name: torch.stack(column) for name, column in columns.items()}
+
+
+def _read(prefix: str, rows: list[tuple[Path, int]]) -> Row:
+    read = []
+    for path, row in rows:
+        with safe_open(path, "pt") as file:
+            names = (name for name in file.offset_keys() if name.startswith(prefix))
+            read.append({name: file.get_tensor(name)[row] for name in names})
+    return {n.removeprefix(prefix): torch.stack([one[n] for one in read]).float() for n in read[0]}
+
+
+def _cells(rows: Row) -> tuple[Floats, Floats]:
+    """Lightness (B, N) and true chroma (B, N, 2)."""
+    lightness, chroma = (
+        rows_of(F.avg_pool2d(rows[n], FINE)).numpy() for n in ("lightness", "truth")
+    )
+    return lightness[..., 0], chroma
 
 
 def _scene_text(

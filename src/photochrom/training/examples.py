@@ -1,54 +1,104 @@
-"""Turning one colour photo into one training example."""
+"""From colour photos to a batch of training examples, as tensor operations on any device."""
 
-import numpy as np
-from skimage.segmentation import slic
+import math
+from dataclasses import dataclass
 
-from photochrom.model.backbone import GRID, PATCH
-from photochrom.model.view import FINE, View
-from photochrom.photo.color import Floats, split
-from photochrom.photo.resample import resize
-from photochrom.photo.toning import untoned
-from photochrom.training.ageing import age
+import torch
+from torch import Tensor
 
-_AGED_SHARE = 0.35
-_LEAST_COLOR = 0.018
+from photochrom.model.backbone import PATCH
+from photochrom.model.layers import stretched
+from photochrom.model.network import Network
+from photochrom.model.view import FINE, Levels
+from photochrom.training.ageing import aged, mounted
+from photochrom.training.photos import SIDE
+from photochrom.training.tensors import Chance, linear_of, split, warped
 
-
-def random_crop(width: int, height: int, random: np.random.Generator) -> tuple[int, int, int, int]:
-    """A nearly square box (left, top, right, bottom). Sharper photos may be cropped closer."""
-    short = min(width, height)
-    side = short * random.uniform(np.clip(200 / short, 0.6, 0.85), 1)
-    stretch = np.exp(random.uniform(-0.12, 0.12))
-    across = min(side * stretch * (width / short) ** random.uniform(0, 0.6), width)
-    down = min(side / stretch * (height / short) ** random.uniform(0, 0.6), height)
-    left, top = random.uniform(0, width - across), random.uniform(0, height - down) * 0.8
-    return int(left), int(top), int(left + across), int(top + down)
+Grid = tuple[int, int]
+"""Rows and columns of cells."""
+_OLD_SHARE = 0.5
+_MOST_ENLARGED = 1.75
+_TAUGHT_SHARE = 1 / 8
 
 
-def make_example(rgb: Floats, random: np.random.Generator) -> tuple[View, Floats, Floats] | None:
-    """The model's view of an sRGB crop, its true chroma, and its superpixels' mean chroma.
+@dataclass(frozen=True)
+class Seen:
+    """What the gray encoder is given."""
 
-    A gray, toned or tinted photo gives None: a model that learns from those answers in sepia.
+    coarse: Tensor
+    """Lightness (B, 1, 14R, 14C), or the frozen backbone's features (B, R, C, FEATURES) of it."""
+    fine: Tensor
+    """Lightness (B, 1, 8R, 8C)."""
+
+    @classmethod
+    def of(cls, lightness: Tensor) -> "Seen":
+        coarse = Levels.of(lightness)(lightness)
+        return cls(coarse, stretched(coarse, [side // PATCH * FINE for side in coarse.shape[2:]]))
+
+    def features(self, network: Network) -> Tensor:
+        is_lightness = self.coarse.shape[1] == 1
+        features: Tensor = network.backbone(self.coarse) if is_lightness else self.coarse
+        return features
+
+
+@dataclass(frozen=True)
+class Examples:
+    seen: Seen
+    chroma: Tensor
+    """The truth (B, 2, 8R, 8C)."""
+    trimmed: Seen
+    """The same prints, less a few pixels at their edges."""
+    trim: Tensor
+    """(B, 2, 3): the affine map from places in `trimmed` to places in `seen`."""
+    materials: Tensor
+    """(B, R, C, materials): the teacher's probabilities, or zeros where it was not asked."""
+    meaning: Tensor
+    """(T, R, C, FEATURES): the teacher's features of the first T examples. T may be 0."""
+
+
+@torch.no_grad()
+def make_examples(rgb: Tensor, sizes: Tensor, grid: Grid, teacher: Network) -> Examples:
+    """One random crop of each photo, from `photos.load`.
+
+    The `teacher` sees some of them before they are aged. It labels their materials, and its
+    features keep a backbone that learns from forgetting what things are.
     """
-    rgb = resize(rgb, GRID * PATCH, GRID * PATCH)
-    lightness, chroma = split(rgb)
-    cast = float(np.linalg.norm(np.percentile(chroma[::4, ::4], 50, axis=(0, 1))))
-    rest = untoned(resize(lightness, 48, 48), resize(chroma, 48, 48))
-    if np.sqrt(2 * np.square(rest).mean()) < _LEAST_COLOR + 0.04 * cast:
-        return None
-    seen = age(rgb, random) if random.random() < _AGED_SHARE else lightness
-    chroma = resize(chroma, GRID * FINE, GRID * FINE)
-    return View.of(seen, GRID, GRID), chroma, _superpixel_means(lightness, chroma)
+    chance, size = Chance(len(rgb), rgb.device), [side * PATCH for side in grid]
+    linear = linear_of(warped(rgb, random_crops(sizes, grid), size, "bicubic").clamp(0, 1))
+    lightness, chroma = split(linear)
+    old = chance.sometimes(_OLD_SHARE)
+    tone, shown = mounted(aged(linear, old), old)
+    seen, trim = Seen.of(tone), _trims(len(rgb), grid, rgb.device)
+
+    taught = math.ceil(len(rgb) * _TAUGHT_SHARE)
+    clean = Seen.of(tone.lerp(lightness, shown)[:taught])
+    meaning = teacher.backbone(clean.coarse).float()
+    materials = rgb.new_zeros(len(rgb), *grid, teacher.materials.out_features)
+    materials[:taught] = teacher.materials(meaning).softmax(-1)
+    trimmed = Seen.of(warped(tone, trim, size, "bicubic"))
+    truth = stretched(chroma * shown, seen.fine.shape[2:])
+    return Examples(seen, truth, trimmed, trim, materials, meaning)
 
 
-def _superpixel_means(lightness: Floats, chroma: Floats) -> Floats:
-    """At half the resolution of `chroma`, the mean chroma of each pixel's SLIC superpixel."""
-    side = len(chroma) // 2
-    chroma = resize(chroma, side, side)
-    color = np.dstack([resize(lightness, side, side) / 2, chroma])
-    labels = slic(
-        color, 200, 0.08, 3, convert2lab=False, enforce_connectivity=False, start_label=0
-    ).ravel()
-    sums = np.stack([np.bincount(labels, plane.ravel()) for plane in chroma.transpose(2, 0, 1)], 1)
-    means = sums / np.maximum(np.bincount(labels), 1)[:, None]
-    return np.asarray(means[labels].reshape(side, side, 2), np.float32)
+def random_crops(sizes: Tensor, grid: Grid) -> Tensor:
+    """Affine maps (B, 2, 3) to crops of the grid's shape: some mirrored, some slightly turned."""
+    chance, (width, height) = Chance(len(sizes), sizes.device, axes=1), sizes.T
+    aspect = grid[1] / grid[0] * chance.between(-0.1, 0.1).exp()
+    tallest = torch.minimum(height, width / aspect)
+    stored = tallest * (SIDE / height).clamp(max=1)  # sharper photos may be cropped closer
+    least = (grid[0] * PATCH / (_MOST_ENLARGED * stored)).clamp(0.5, 0.9)
+    down = tallest * (least + (1 - least) * chance.between() ** 0.8)
+    x_scale, y_scale = down * aspect / width, down / height
+    turn = chance.between(-0.07, 0.07) * chance.sometimes(0.4)
+    mirrored = x_scale * (1 - 2 * chance.sometimes(0.5))
+    x = mirrored, turn * down / width, (1 - x_scale) * chance.between(-1, 1)
+    y = -turn * mirrored * width / height, y_scale, (1 - y_scale) * chance.between(-1, 0.85)
+    return torch.stack([*x, *y], 1).view(-1, 2, 3)
+
+
+def _trims(count: int, grid: Grid, device: torch.device) -> Tensor:
+    """Affine maps (B, 2, 3) that cut up to half a cell from each edge."""
+    cells = torch.tensor(grid[::-1]).to(device, non_blocking=True)
+    before, after = torch.rand(2, count, 2, device=device) / cells
+    scale, offset = 1 - (before + after) / 2, (before - after) / 2
+    return torch.cat([torch.diag_embed(scale), offset[..., None]], -1)

@@ -1,92 +1,118 @@
-"""Losses on chroma (B, 2, H, W). Each gives one value an example."""
+"""Losses on chroma (B, 2, H, W). Each gives one value an example, unless it says otherwise."""
 
 import itertools
-from functools import cache
+import math
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.func import functional_call
-from torch.nn import functional as F
+from torch import Tensor
 
-from photochrom.model.pretrained import RESNET_18
-from photochrom.model.resnet import ResNet
 from photochrom.photo.color import join, lightness_to_gray
+from photochrom.training.tensors import blurred, length, mixed
 
 _BINS = 32
-
-
-def _length(chroma: Tensor) -> Tensor:
-    # Spelled out: a reduction over two channels is several times slower.
-    a, b = chroma.split(1, 1)
-    return torch.sqrt(a * a + b * b + 2e-5)
-
-
-def _compress(chroma: Tensor) -> Tensor:
-    """The eye forgives more in a vivid colour than near gray, as CIEDE2000 does."""
-    return chroma * (1 + 3.5 * _length(chroma)).rsqrt()
-
-
-def reconstruction(result: Tensor, truth: Tensor) -> Tensor:
-    return _length(_compress(result) - _compress(truth)).mean((1, 2, 3))
-
-
-def coverage(result: Tensor, truth: Tensor, wanted: Tensor) -> Tensor:
-    """The error on a hinted object alone, so that its colour reaches all of it."""
-    error = _length(result - truth) * wanted
-    return error.mean((1, 2, 3)) / (wanted.mean((1, 2, 3)) + 0.05)
-
-
+_AXES = 6
 # How far sRGB moves, at mid gray, for a small step along each axis of chroma: (3, 2).
-_TO_RGB = torch.from_numpy(
-    (
-        join(np.full(2, 0.5, np.float32), np.eye(2, dtype=np.float32) / 100)
-        - lightness_to_gray(np.full(1, 0.5, np.float32))
-    ).T
-    * 100
+_TO_RGB = 100 * np.transpose(
+    join(np.full(2, 0.5, np.float32), np.eye(2, dtype=np.float32) / 100)
+    - lightness_to_gray(np.full(1, 0.5, np.float32))
 )
 
 
-def _tint(chroma: Tensor) -> Tensor:
-    return torch.unflatten(_TO_RGB.to(chroma.device) @ chroma.flatten(2), 2, chroma.shape[2:])
+def mean(maps: Tensor) -> Tensor:
+    return maps.mean((1, 2, 3))
 
 
-def _rgb(lightness: Tensor, chroma: Tensor) -> Tensor:
-    """Nearly sRGB (B, 3, H, W), and differentiable."""
-    return (lightness + _tint(chroma)).clamp(0, 1)
+def nearly_rgb(lightness: Tensor, chroma: Tensor) -> Tensor:
+    """A linear estimate of sRGB (B, 3, H, W), which has gradients."""
+    return (lightness + mixed(chroma, _TO_RGB)).clamp(0, 1)
 
 
-def noise(result: Tensor, truth: Tensor) -> Tensor:
-    """The log of the squared error in sRGB, which minds a small object that is badly wrong."""
-    return (_tint(result - truth).square().mean((1, 2, 3)) + 1e-4).log()
+def distance(result: Tensor, truth: Tensor) -> Tensor:
+    """For each pixel (B, 1, H, W). Like CIEDE2000, it forgives more in vivid colours."""
+    ours, true = (chroma * (1 + 2.5 * length(chroma)).rsqrt() for chroma in (result, truth))
+    return length(ours - true)
 
 
-def _blur_matrix(size: int, sigma: float, like: Tensor) -> Tensor:
-    index = torch.arange(size, device=like.device)
-    return (-0.5 * ((index[:, None] - index) / sigma) ** 2).softmax(1)
+def concave(distances: Tensor) -> Tensor:
+    """With this, one likely colour costs less than a compromise: red or blue, and not purple."""
+    return 0.11 * (distances / 0.05).log1p()
+
+
+def log_mse(result: Tensor, truth: Tensor) -> Tensor:
+    """As PSNR does, it minds a small object that is badly wrong."""
+    return (mean((result - truth).square()) + 2e-4).log()
+
+
+def within(errors: Tensor, mask: Tensor) -> Tensor:
+    """The mean of `errors` (B, 1, H, W) under a mask. A tiny mask counts for less."""
+    return mean(errors * mask) / (mean(mask) + 0.04)
 
 
 def edges(result: Tensor, truth: Tensor) -> Tensor:
     """One minus the cosine between band-passed chroma: colour must change where it truly does."""
-    size = truth.shape[-1]
-    narrow, wide = (_blur_matrix(size, size * sigma / 224, truth) for sigma in (1, 6))
-    first, second = (
-        (narrow @ image @ narrow.T - wide @ image @ wide.T).flatten(1) for image in (result, truth)
-    )
-    return 1 - F.cosine_similarity(first, second, eps=1e-3)
+    ours, true = ((chroma - blurred(chroma, 3)).flatten(1) for chroma in (result, truth))
+    energy = (ours.square().sum(1) + 0.02) * (true.square().sum(1) + 0.02)
+    return 1 - (ours * true).sum(1) * energy.rsqrt()
 
 
 def blotches(result: Tensor, truth: Tensor) -> Tensor:
     """Change of colour between near pixels whose true colours agree."""
     total = result.new_zeros(len(result))
-    for axis, gap in itertools.product((2, 3), (2, 7)):
+    for axis, gap in itertools.product((2, 3), (1, 3, 8)):
         count = result.shape[axis] - gap
         change, true_change = (
-            _length(image.narrow(axis, gap, count) - image.narrow(axis, 0, count))
-            for image in (result, truth)
+            length(chroma.narrow(axis, gap, count) - chroma.narrow(axis, 0, count))
+            for chroma in (result, truth)
         )
-        total = total + F.relu(change - true_change).mean((1, 2, 3)) * (2 / gap) ** 0.5
+        total = total + mean((change - true_change).relu()) / gap**0.5
     return total
+
+
+def one_color(result: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
+    """How far a thing of one true colour is from having one colour, right or wrong.
+
+    Its chroma may vary with the light, in proportion to the truth's.
+    """
+    shading = length(truth)
+    total = (mask * shading.square()).sum((2, 3), keepdim=True) + 1e-6
+    color = (mask * shading * result).sum((2, 3), keepdim=True) / total
+    return within(length(result - shading * color), mask)
+
+
+def palette(result: Tensor, truth: Tensor) -> Tensor:
+    """The sliced Wasserstein distance between two photos' colours, each less its mean."""
+    turns = torch.arange(_AXES, device=result.device) + torch.rand(1, device=result.device)
+    angle = turns * math.pi / _AXES
+    axes = torch.stack([angle.cos(), angle.sin()], 1)
+    ours, true = (
+        (axes @ (chroma - chroma.mean((2, 3), keepdim=True)).flatten(2)).sort(-1).values
+        for chroma in (result, truth)
+    )
+    return ((ours - true).square().mean(-1) + 1e-4).sqrt().mean(1)
+
+
+def implausibility(cells: Tensor, logits: Tensor, codebook: Tensor) -> Tensor:
+    """How unlikely each cell's hue is, among the expected colours of about its chroma.
+
+    `cells` is chroma (B, N, 2). The mean of a red coat and a blue one is purple, which this
+    forbids. It leaves the strength of the colour alone.
+    """
+    size, sizes = length(cells, -1), length(codebook, -1).T
+    with torch.no_grad():
+        as_strong = -2 * ((sizes + 0.03) / (size + 0.03)).log().square()
+        probabilities = (logits.float() + as_strong).softmax(-1)
+    same_hue = (10 * ((cells / size) @ (codebook.T / sizes) - 1)).exp()
+    surprise = -((probabilities * same_hue).sum(-1) + 1e-3).log()
+    return (surprise * size[..., 0].detach().clamp(max=0.25)).mean(1)
+
+
+def cross_entropy(logits: Tensor, latents: Tensor, codebook: Tensor) -> Tensor:
+    """For each cell (B, N), against soft labels around its true latent (B, N, 2)."""
+    with torch.no_grad():
+        width = 0.004 + 0.05 * length(latents, -1)
+        labels = (-0.5 * (torch.cdist(latents, codebook) / width).square()).softmax(-1)
+    return -(labels * logits.float().log_softmax(-1)).sum(-1)
 
 
 def histogram(result: Tensor, truth: Tensor, lightness: Tensor) -> Tensor:
@@ -96,53 +122,12 @@ def histogram(result: Tensor, truth: Tensor, lightness: Tensor) -> Tensor:
     """
 
     def shares(chroma: Tensor) -> Tensor:
-        level = _rgb(lightness, chroma).flatten(2) * (_BINS - 1)
+        level = nearly_rgb(lightness, chroma).flatten(2) * (_BINS - 1)
         below = level.detach().floor().clamp(max=_BINS - 2)
         counts = level.new_ones(*level.shape[:2], _BINS)
         counts = counts.scatter_add(2, below.long(), 1 + below - level)
         counts = counts.scatter_add(2, below.long() + 1, level - below)
         return counts / counts.sum(2, keepdim=True)
 
-    return F.kl_div(shares(result).log(), shares(truth), reduction="none").sum((1, 2))
-
-
-def perceptual(result: Tensor, truth: Tensor, lightness: Tensor, dtype: torch.dtype) -> Tensor:
-    """Distance between ResNet-18's features, relative to their size."""
-    network = _perceiver(result.device, dtype)
-    ours, true = (network(_rgb(lightness, chroma))[1:] for chroma in (result, truth))
-    gaps = [
-        (first - second).float().square().mean((1, 2, 3)) / second.float().square().mean()
-        for first, second in zip(ours, true, strict=True)
-    ]
-    return torch.stack(gaps).sum(0)
-
-
-@cache
-def _perceiver(device: torch.device, dtype: torch.dtype) -> ResNet:
-    return ResNet(RESNET_18, stages=3).to(device, dtype)
-
-
-class PatchGAN(nn.Module):
-    """Judges patches of lightness and chroma."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        sizes = ((3, 24), (24, 48), (48, 64))
-        stages = ((nn.Conv2d(*size, 4, 2, 1), nn.LeakyReLU(0.2)) for size in sizes)
-        self.layers = nn.Sequential(*itertools.chain(*stages), nn.Conv2d(64, 1, 3))
-
-    def forward(self, result: Tensor, truth: Tensor, lightness: Tensor) -> dict[str, Tensor]:
-        """Its own loss, and its opponent's."""
-
-        def picture(chroma: Tensor) -> Tensor:
-            both = torch.cat([2 * lightness - 1, 5 * chroma], 1)
-            return both.contiguous(memory_format=torch.channels_last)
-
-        real, fake = (self.layers(picture(x)).float() for x in (truth, result.detach()))
-        # Frozen for this pass, so that one backward pass can serve both opponents.
-        frozen = {name: value.detach() for name, value in self.layers.named_parameters()}
-        fooled = functional_call(self.layers, frozen, picture(result)).float()
-        return {
-            "discriminator": (F.softplus(-real) + F.softplus(fake)).mean((1, 2, 3)),
-            "adversarial": F.softplus(-fooled).mean((1, 2, 3)),
-        }
+    true = shares(truth)
+    return (true * (true / shares(result)).log()).sum((1, 2))

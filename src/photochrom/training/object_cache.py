@@ -1,7 +1,7 @@
-"""Close looks at the objects in cached examples, kept in a file beside each shard."""
+"""Scenes and close looks at their objects, as the frozen networks see them, kept on disk."""
 
-import json
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,88 +10,108 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
-from photochrom.instances.crops import MARGIN, cells_of
-from photochrom.instances.listing import Listed, list_objects
-from photochrom.model.backbone import GRID, PATCH
-from photochrom.model.detector import SIDE, Proposals
+from photochrom.controls.points import HintPoints
+from photochrom.instances.looks import MARGIN, cells_of
+from photochrom.model.classes import CLASSES
+from photochrom.model.config import BOLDNESS
+from photochrom.model.encoded import Encoded
 from photochrom.model.engine import Model
+from photochrom.model.gray_encoder import Gray
+from photochrom.model.mmc import Canvas
+from photochrom.model.refining import canvas_of
 from photochrom.model.view import FINE
-from photochrom.photo import color
+from photochrom.outline import Outliner, Thing
 from photochrom.photo.atomic import replacing
-from photochrom.photo.color import Floats
+from photochrom.photo.color import Floats, lightness_to_gray
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box, resize
-from photochrom.training.ageing import age
-from photochrom.training.cache import as_bytes, origins_of, read_source
+from photochrom.training.ageing import aged
+from photochrom.training.examples import random_crops
+from photochrom.training.photos import SIDE, Stored, load
+from photochrom.training.tensors import Chance, linear_of, split, warped
 
-CROP_GRID = 12
+GROUP = 4
+"""Photos in a file. The detector and the segmenter see them at once, as a mosaic."""
+SCENE_GRID, CROP_GRID = 16, 12
 _MOST = 4
-"""Objects of one example."""
-_AGED_SHARE = 0.2
+"""Objects of one photo."""
+_OLD_SHARE, _HINTED_SHARE = 0.2, 0.2
+Row = dict[str, Tensor]
 
 
-def objects_path(shard: Path) -> Path:
-    return shard.with_suffix(".objects")
+@torch.no_grad()
+def write_objects(path: Path, photos: Sequence[Stored], model: Model) -> None:
+    """Tensors named `scene.*` have a row for each photo, and `object.*` for each object."""
+    torch.manual_seed(int(path.stem, 16))
+    rgb, sizes = load(photos, torch.device("cpu"))
+    crops = random_crops(sizes, (SCENE_GRID, SCENE_GRID))
+    linear = linear_of(warped(rgb, crops, (SIDE, SIDE), "bicubic").clamp(0, 1))
+    tones = aged(linear, Chance(len(rgb), rgb.device).sometimes(_OLD_SHARE))
+    tiles = [Box(0, 0, SIDE, SIDE).moved(x * SIDE, y * SIDE) for y in (0, 1) for x in (0, 1)]
+    gray, truth = np.zeros((2 * SIDE, 2 * SIDE), np.uint8), np.zeros((2 * SIDE, 2 * SIDE, 2), "f")
+    for tile, tone, chroma in zip(tiles, tones, split(linear)[1], strict=False):
+        gray[tile.slices] = np.rint(255 * lightness_to_gray(tone[0].numpy()))
+        truth[tile.slices] = chroma.movedim(0, -1).numpy()
+
+    mosaic = Photo(gray)
+    outliner = Outliner(model.encode(mosaic))
+    things = outliner.things(2 * GROUP * _MOST)
+    rows: dict[str, list[Row]] = {"scene": [], "object": []}
+    for number, tile in enumerate(tiles[: len(photos)]):
+        scene = model.encode(mosaic, tile, SCENE_GRID**2)
+        rows["scene"].append(_frozen(scene, truth) | _colored(scene, truth))
+        inside = [thing for thing in things if thing.box.cut_to(tile).area > 0.9 * thing.box.area]
+        for index in torch.randperm(len(inside))[:_MOST].tolist():
+            row = _object(scene, outliner, inside[index], truth)
+            rows["object"].append(row | {"row": torch.tensor(number)})
+    tensors = {
+        f"{kind}.{name}": torch.stack([row[name].cpu() for row in listed]).half()
+        for kind, listed in rows.items()
+        for name in (listed[0] if listed else ())
+    }
+    with replacing(path) as partial:
+        save_file(tensors, partial)
 
 
-def write_objects(shard: Path, engine: Model) -> None:
-    random = np.random.default_rng(int(shard.stem, 16))
-    origins, rows = origins_of(shard), []
-    for start in range(0, len(origins), 4):
-        group = [_square(*origin) for origin in origins[start : start + 4]]
-        for row, (rgb, proposals) in enumerate(zip(group, _proposed(group, engine), strict=True)):
-            listed = list_objects(engine.detector, proposals, 2 * _MOST)
-            chosen = [listed[index] for index in random.permutation(len(listed))[:_MOST]]
-            worn = random.random() < _AGED_SHARE
-            lightness = age(rgb, random) if worn else color.split(rgb)[0]
-            photo = Photo(np.rint(255 * color.lightness_to_gray(lightness)).astype(np.uint8))
-            rows += [
-                {"row": torch.tensor(start + row)} | _look(engine, photo, rgb, one)
-                for one in chosen
-            ]
-    tensors = {name: torch.stack([row[name] for row in rows]) for name in (rows[0] if rows else ())}
-    with replacing(objects_path(shard)) as partial:
-        save_file(tensors, partial, {"rows": json.dumps([int(row["row"]) for row in rows])})
+def canvas_from(rows: Row, chroma: Tensor) -> Canvas:
+    """The inverse of `_frozen`, for a batch."""
+    gray = Gray(**{name: rows[name] for name in Gray.__annotations__})
+    return Canvas(gray, rows["logits"], rows["guess"], rows["style"], gray.lightness, chroma)
 
 
-def _square(path: str, box: list[int], step: int) -> Floats:
-    """An example's own crop, with all the pixels that it has."""
-    rgb = read_source(Path(path))[Box(*box).slices][:, ::step]
-    return resize(np.ascontiguousarray(rgb), max(rgb.shape[:2]), max(rgb.shape[:2]))
+def _fine(chroma: Floats, encoded: Encoded) -> Tensor:
+    sized = resize(chroma, encoded.columns * FINE, encoded.rows * FINE)
+    return torch.from_numpy(sized).movedim(-1, 0)
 
 
-def _proposed(group: list[Floats], engine: Model) -> list[Proposals]:
-    """The detector sees four photos at once. It was trained on such mosaics."""
-    half, mosaic = SIDE // 2, np.zeros((SIDE, SIDE), np.float32)
-    corners = [(0, 0), (1, 0), (0, 1), (1, 1)][: len(group)]
-    for rgb, (x, y) in zip(group, corners, strict=True):
-        tile = Box(0, 0, half, half).moved(x * half, y * half)
-        mosaic[tile.slices] = resize(rgb @ color.LUMINANCE, half, half)
-    every = engine.detector.propose(engine.tensor(mosaic))
-    parts = []
-    for corner in corners:
-        boxes = 2 * every.boxes - torch.tensor(corner * 2)
-        inside = ((boxes > -0.1) & (boxes < 1.1)).all(1)
-        part = Proposals(*(values[inside] for values in vars(every).values()))
-        # At half their size things score lower.
-        shift = part.shift + 0.5 / part.scale
-        parts.append(replace(part, boxes=boxes[inside].clamp(0, 1), shift=shift))
-    return parts
+def _frozen(encoded: Encoded, truth: Floats) -> Row:
+    with encoded.model.running():
+        canvas = canvas_of(encoded, BOLDNESS)
+    gray = replace(canvas.gray, traits=canvas.gray.traits[:, :0])  # only hints need these
+    batch = vars(gray) | {"logits": canvas.logits, "guess": canvas.guess, "style": canvas.style}
+    return {name: value[0] for name, value in batch.items()} | {
+        "truth": _fine(truth[encoded.box.slices], encoded)
+    }
 
 
-def _look(engine: Model, photo: Photo, rgb: Floats, listed: Listed) -> dict[str, Tensor]:
-    whole, box = photo.size[0], listed.found.boxes[0] * photo.size[0]
-    side = math.ceil(((box[2:] - box[:2]).max() * (1 + MARGIN)).clamp(whole / 8, whole))
-    left, top = ((box[:2] + box[2:] - side) / 2).clamp(0, whole - side).int().tolist()
-    crop = Box(left, top, left + side, top + side)
-    close = engine.encode(photo, crop, CROP_GRID**2, (CROP_GRID * PATCH) ** 2)
-    chroma = color.split(resize(rgb[crop.slices], CROP_GRID * FINE, CROP_GRID * FINE))[1]
-    return {
-        "features": as_bytes("features", close.features[0].cpu()),
-        "lightness": as_bytes("lightness", close.gray.lightness[0].cpu() * 2 - 1),
-        "chroma": as_bytes("chroma", torch.from_numpy(chroma).movedim(-1, 0)),
-        "mask": cells_of(close, listed.found).half(),
-        "box": (torch.tensor(crop) * (GRID * FINE / whole)).round().int(),
-        "kind": torch.tensor(listed.kind),
-        "score": listed.found.scores[0],
+def _colored(scene: Encoded, truth: Floats) -> Row:
+    """The colours that MMC is given. Some follow hints, so that it learns to keep a user's."""
+    is_hinted = torch.rand(()) < _HINTED_SHARE
+    xy = torch.randint(SIDE, (int(is_hinted * 40 ** torch.rand(())), 2)).numpy() + scene.box[:2]
+    (given,) = scene.colorize(HintPoints.firm(xy, truth[xy[:, 1], xy[:, 0]]))
+    materials = torch.from_numpy(np.dstack(list(scene.materials.values()))).flatten(0, 1)
+    return {"given": _fine(given, scene), "hinted": is_hinted, "materials": materials}
+
+
+def _object(scene: Encoded, outliner: Outliner, thing: Thing, truth: Floats) -> Row:
+    """In a square crop. Its `box` is in the pixels of the scene's maps."""
+    side = math.ceil(np.clip(max(thing.box.size) * (1 + MARGIN), SIDE / 8, SIDE))
+    corner = np.add(thing.box[:2], thing.box[2:]) // 2 - side // 2 - scene.box[:2]
+    crop = Box(0, 0, side, side).moved(*corner.clip(0, SIDE - side).tolist())
+    close = scene.model.encode(scene.photo, crop.moved(*scene.box[:2]), CROP_GRID**2)
+    return _frozen(close, truth) | {
+        "mask": torch.from_numpy(cells_of(close, outliner.outline(thing))).flatten(),
+        "box": (torch.tensor(crop) * (SCENE_GRID * FINE / SIDE)).round(),
+        "kind": torch.tensor(CLASSES.index(thing.name)),
+        "score": torch.tensor(thing.score),
     }

@@ -1,128 +1,122 @@
 """MMC's losses. Its two modules learn on the frozen rest, each against its own PatchGAN."""
 
-from dataclasses import replace
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from photochrom.model.layers import maps_of
-from photochrom.model.mmc import Canvas, Painted, Patch, Words, merge, stretched
+from photochrom.model.layers import maps_of, rows_of, stretched
+from photochrom.model.mmc import Canvas, Painted, Patch, Words, merge
 from photochrom.model.network import Network
+from photochrom.model.view import FINE
 from photochrom.photo.resample import Box
 from photochrom.training import losses
-from photochrom.training.cache import SCALES
-from photochrom.training.conditions import make_hints
-from photochrom.training.objective import Objective, surprise
+from photochrom.training.described import DescribedBatch
+from photochrom.training.object_cache import Row, canvas_from
+from photochrom.training.objective import Objective
+from photochrom.training.style import StyleLoss, styled_distance
+from photochrom.training.tensors import halved
 
-_HINTED_SHARE = 0.25
-_JUDGED = 2
+_MODULES = "instance", "fusion"
 _WEIGHTS = {
-    "tokens": 0.3,
-    "reconstruction": 10.0,
-    "noise": 1.0,
-    "edges": 3.0,
+    "tokens": 0.1,
+    "distance": 14.0,
+    "style": 14.0,
+    "edges": 1.2,
+    "blotches": 4.0,
     "histogram": 0.5,
-    "perceptual": 0.7,
-    "adversarial": 0.03,
     "discriminator": 1.0,
 }
 
 
 class ObjectObjective(Objective):
-    weights: ClassVar = {"class": 0.15} | {
-        f"{module} {name}": weight
-        for module in ("instance", "fusion")
-        for name, weight in _WEIGHTS.items()
+    """The modules learn in the default style, so that they stay as bold as the whole frame."""
+
+    weights: ClassVar = {"class": 0.05, "on objects": 3.0} | {
+        f"{module} {name}": weight for module in _MODULES for name, weight in _WEIGHTS.items()
     }
-    shown = "instance noise", "instance edges", "fusion noise", "fusion edges", "class"
+    shown = "on objects", "instance distance", "instance edges", "fusion distance", "fusion edges"
 
     def __init__(self, network: Network) -> None:
-        super().__init__(network)
-        network.train_only(objects=True)
-        self.discriminator = nn.ModuleDict({n: losses.PatchGAN() for n in ("instance", "fusion")})
+        others = tuple(name for name, _ in network.named_children() if name not in _MODULES)
+        super().__init__(network, frozen=others)
+        self.style_loss = nn.ModuleDict({n: StyleLoss(network.config.width) for n in _MODULES})
 
-    def forward(self, batch: dict[str, Tensor], dtype: torch.dtype) -> dict[str, Tensor]:
-        """`batch` comes from `Described.batch`."""
-        network, device = self.network, self.device
-        objects = {n[7:]: value.to(device) for n, value in batch.items() if n.startswith("object.")}
-        rows, boxes = objects["row"].tolist(), [Box(*box) for box in objects["box"].tolist()]
+    def forward(self, batch: DescribedBatch) -> dict[str, Tensor]:
+        network = self.network
+        scenes, objects = (
+            {name: value.to(self.device) for name, value in rows.items()}
+            for rows in (batch.scenes, batch.objects)
+        )
         shared = network.decoder, network.codebook.codes
-        true, superpixels = (batch[name] / SCALES[name] for name in ("chroma", "superpixels"))
-        # Some colours come from hints, so that the modules learn to keep what a user has set.
-        hinted = (torch.rand(len(true)) < _HINTED_SHARE) & ~batch["restage"].flatten(1).any(1)
-        hints = make_hints(true, superpixels, hinted)[0].to(device)
-        true, mask = true.to(device), objects["mask"].float()[..., None]
+        before, size = scenes["given"], objects["truth"].shape[2:]
+        places = _places(objects)
+        given = torch.cat(
+            [stretched(before[row, None, :, *box.slices], size) for row, box in places]
+        )
+        crops, mask = canvas_from(objects, given), objects["mask"][..., None]
+        words = Words(objects["text"], objects["shade"])
+        zoom = given.new_tensor([size[0] / box.size[0] for _, box in places])
+        with self.running():
+            painted, kinds = network.instance(crops, words, mask, zoom, *shared)
 
-        with self.running(dtype):
-            scenes, crops = self._canvas(batch, dtype), self._canvas(objects, dtype)
-            hints = replace(hints, chroma=hints.read(true))
-            told = network.transformer.weigh(scenes.gray, scenes.prior, hints).change
-            before = scenes.chroma + stretched(told, true.shape[2:])
-            size, places = crops.chroma.shape[2:], list(zip(rows, boxes, strict=True))
-            given = torch.cat(
-                [stretched(before[row, None, :, *box.slices], size) for row, box in places]
-            )
-            zoom = given.new_tensor([size[0] / box.size[0] for box in boxes])
-            words = Words(objects["text"], objects["shade"])
-            painted, kinds = network.instance(
-                replace(crops, chroma=given), words, mask, zoom, *shared
-            )
+        fine, shade = self._enlarged(torch.cat([mask, words.shade[..., :2]], -1), crops).split(
+            (1, 2), 1
+        )
+        coat = ((fine - 0.25) / 0.35).clamp(0, 1) * objects["repaint"].view(-1, 1, 1, 1)
+        paint = (shade - objects["truth"]) * coat
+        wanted = objects["truth"] + paint
 
-            maps = maps_of(torch.cat([mask, words.shade[..., :2]], -1), crops.gray.grid)
-            fine, shade = stretched(network.decoder.enlarge(maps, crops.gray), size).split(
-                (1, 2), 1
-            )
-            real = objects["chroma"] / SCALES["chroma"]
-            coat = ((fine - 0.25) / 0.35).clamp(0, 1) * objects["repaint"].view(-1, 1, 1, 1)
-            paint = (0.85 * shade - real) * coat
-
-            def merged(changes: Tensor) -> list[Tensor]:
-                patches: dict[int, list[Patch]] = {}
-                for i, (row, box) in enumerate(places):
-                    score, said = float(objects["score"][i]), bool(words.embedding[i].any())
-                    patches.setdefault(row, []).append(Patch(box, changes[i], fine[i], score, said))
-                parts = (merge(patches.get(row, []), like) for row, like in enumerate(true))
-                return [torch.stack(part) for part in zip(*parts, strict=True)]
-
-            stage = network.decoder.enlarge(
-                maps_of(batch["restage"].to(device), scenes.gray.grid), scenes.gray
-            )
-            tint, weight = stretched(stage, true.shape[2:]).split((2, 1), 1)
-            staged = true * (1 - weight) + tint
-            change, cover = merged(painted.chroma.detach() - given)
-            canvas = replace(scenes, chroma=before + change)
-            fused = network.fusion(canvas, batch["text"].to(device), cover, *shared)
+        change, cover = _merged(painted.chroma.detach() - given, fine, objects, before)
+        canvas = canvas_from(scenes, before + change)
+        tint, weight = self._enlarged(scenes["restage"], canvas).split((2, 1), 1)
+        staged = scenes["truth"] * (1 - weight) + tint + _merged(paint, fine, objects, before)[0]
+        with self.running():
+            fused = network.fusion(canvas, scenes["text"], cover, *shared)
 
         return {
-            "class": F.cross_entropy(kinds.float(), objects["kind"]),
-            **self._scored("instance", painted, real + paint, crops.lightness, dtype),
-            **self._scored("fusion", fused, staged + merged(paint)[0], scenes.lightness, dtype),
+            "class": F.cross_entropy(kinds.float(), objects["kind"].long()),
+            "on objects": losses.within(losses.distance(painted.chroma, wanted), fine).mean(),
+            **self._scored("instance", painted, wanted, crops),
+            **self._scored("fusion", fused, staged, canvas),
         }
 
-    def _canvas(self, tensors: dict[str, Tensor], dtype: torch.dtype) -> Canvas:
-        features, lightness = self.inputs(tensors["features"], tensors["lightness"], dtype)
-        gray = self.network.gray_encoder(features, lightness)
-        prior = self.network.prior(gray)
-        return Canvas(gray, prior, lightness, prior.field.at(lightness))
+    def _enlarged(self, cells: Tensor, canvas: Canvas) -> Tensor:
+        """Values (B, N, D) to maps at the size of the canvas, along the edges of objects."""
+        maps = self.network.decoder.enlarge(maps_of(cells, canvas.gray.grid), canvas.gray)
+        return stretched(maps, canvas.chroma.shape[2:])
 
     def _scored(
-        self, module: str, painted: Painted, truth: Tensor, lightness: Tensor, dtype: torch.dtype
+        self, module: str, painted: Painted, truth: Tensor, canvas: Canvas
     ) -> dict[str, Tensor]:
-        whole = painted.chroma, truth, lightness
-        result, true, tones = (F.avg_pool2d(image, 2) for image in whole)
-        with self.running(dtype):
-            tokens = self.network.codebook(self.network.color_encoder(truth, lightness))
-            contest = self.discriminator[module](*(x[:_JUDGED] for x in (result, true, tones)))
-        first, second, third = (image[:_JUDGED] for image in whole)
+        result, codebook, style = painted.chroma, self.network.codebook.codes, canvas.style
+        style_loss, discriminator = self.style_loss[module](
+            result, truth, canvas.lightness, canvas.gray.cells, painted.logits, codebook, style
+        )
+        ours, true, cells = halved(result), halved(truth), rows_of(F.avg_pool2d(truth, FINE))
         terms = {
-            "tokens": surprise(painted.logits, tokens),
-            "reconstruction": losses.reconstruction(result, true),
-            "noise": losses.noise(result, true),
-            "edges": losses.edges(result, true),
-            "histogram": losses.histogram(result, true, tones),
-            "perceptual": losses.perceptual(first, second, third, dtype),
-            **contest,
+            "tokens": losses.cross_entropy(painted.logits, cells, codebook),
+            "distance": styled_distance(result, truth, style),
+            "style": style_loss,
+            "edges": losses.edges(ours, true),
+            "blotches": losses.blotches(ours, true),
+            "histogram": losses.histogram(ours, true, halved(canvas.lightness)),
+            "discriminator": discriminator,
         }
         return {f"{module} {name}": value.mean() for name, value in terms.items()}
+
+
+def _places(objects: Row) -> list[tuple[int, Box]]:
+    """Each object's scene, and its box in that scene's maps."""
+    boxes = (Box(*box) for box in objects["box"].int().tolist())
+    return list(zip(objects["row"].tolist(), boxes, strict=True))
+
+
+def _merged(changes: Tensor, masks: Tensor, objects: Row, scenes: Tensor) -> list[Tensor]:
+    """`mmc.merge` for a batch: the change to each of the `scenes`, and where its objects lie."""
+    patches: list[list[Patch]] = [[] for _ in scenes]
+    for index, (row, box) in enumerate(_places(objects)):
+        score, said = float(objects["score"][index]), bool(objects["text"][index].any())
+        patches[row].append(Patch(box, changes[index], masks[index], score, said))
+    return [torch.stack(part) for part in zip(*map(merge, patches, scenes), strict=True)]

@@ -1,78 +1,114 @@
 """Muon for the hidden matrices and AdamW for the rest, with state that is plain tensors."""
 
+from collections import defaultdict
+
 import torch
 from torch import Tensor, nn
 
-_WARM_UP = 60
-_DECAY_SHARE = 0.6
+from photochrom.model.backbone import TAPS
+from photochrom.model.hardware import fast_dtype
+
+_WARM_UP = 0.05
+_DECAY = 0.7
+"""Shares of a run: the rate rises in the first, and falls to nothing in the last."""
+_BACKBONE_WARM_UP = 0.08
+"""The backbone waits longer, until the layers above it give gradients that mean something."""
+_BACKBONE_SHARE = 0.075
+_LAYER_DECAY = 0.87
+_DISCRIMINATOR_RATE = 3e-4
+_NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 
 
 class Optimizer:
-    """Muon reaches a given loss in far fewer steps than AdamW alone, and steps are scarce."""
+    """Muon reaches a given loss in far fewer steps than AdamW alone, and steps are scarce.
+
+    PyTorch's own Muon always works in bfloat16, which most processors emulate very slowly.
+    """
 
     def __init__(self, model: nn.Module, rate: float) -> None:
-        self._named = {n: value for n, value in model.named_parameters() if value.requires_grad}
         self._rate = rate
-        hidden = {
-            name: value
-            for name, value in self._named.items()
-            if value.ndim > 1 and min(len(value), value[0].numel()) >= 32
-            if not any(part in name for part in ("discriminator", "odds", "classifier"))
-        }
-        # Muon takes only matrices, so it steps flat views of the convolutions' kernels.
-        self._flat = [(value, _as_matrix(value.data)) for value in hidden.values()]
-        rest = [value for name, value in self._named.items() if name not in hidden]
-        slow = [v for n, v in self._named.items() if "codebook" in n or "discriminator" in n]
-        fast = [v for n, v in self._named.items() if ".log_" in n or "classifier" in n]
-        special = {id(value) for value in slow + fast}
-        groups = [
-            {"params": [value for value in rest if id(value) not in special], "scale": 0.8},
-            {"params": slow, "scale": 0.1},
-            {"params": fast, "scale": 3.0},
+        self._values = [value for value in model.parameters() if value.requires_grad]
+        self._matrices: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        groups = defaultdict(list)
+        for name, value in model.named_parameters():
+            if value.requires_grad and _is_hidden_matrix(name, value):
+                self._matrices[value.shape].append(value)
+            elif value.requires_grad:
+                is_backbone = "backbone" in name
+                decay = 0.05 * (is_backbone and value.ndim == 2 and "scales" not in name)
+                groups[_adam_rate(name, rate), decay, is_backbone].append(value)
+        self._momenta = [
+            values[0].new_zeros(len(values), *shape) for shape, values in self._matrices.items()
         ]
-        self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(
-                [{"params": [flat for _, flat in self._flat], "scale": 1.0}],
-                weight_decay=0.05,
-                ns_steps=4,
-                adjust_lr_fn="match_rms_adamw",
-            ),
-            torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True),
-        ]
+        self._adam = torch.optim.AdamW(
+            [
+                {"params": values, "peak": peak, "weight_decay": decay, "backbone": is_backbone}
+                for (peak, decay, is_backbone), values in groups.items()
+            ],
+            betas=(0.9, 0.99),
+        )
 
+    @torch.no_grad()
     def step(self, step: int, steps: int) -> None:
-        """Warm up, hold the rate, then let it fall to nothing at `steps`."""
-        share = min((step + 1) / _WARM_UP, 1, (steps - step) / (steps * _DECAY_SHARE))
-        for value, flat in self._flat:
-            flat.grad = None if value.grad is None else _as_matrix(value.grad)
-        for part in self._parts:
-            for group in part.param_groups:
-                group["lr"] = self._rate * share * group["scale"]
-            part.step()
-        for value in self._named.values():
+        progress = (step + 1) / steps
+        share = min(progress / _WARM_UP, 1, (1 - step / steps) / _DECAY)
+        for values, momentum in zip(self._matrices.values(), self._momenta, strict=True):
+            _muon_step(values, momentum, self._rate * share)
+        for group in self._adam.param_groups:
+            wait = min(progress / _BACKBONE_WARM_UP, 1) if group["backbone"] else 1
+            group["lr"] = group["peak"] * share * wait
+        self._adam.step()
+        for value in self._values:
             value.grad = None
 
     def state(self) -> dict[str, Tensor]:
-        return {
-            f"{number}.{index}.{name}": value
-            for number, part in enumerate(self._parts)
-            for index, values in part.state_dict()["state"].items()
+        adam = {
+            f"adam.{index}.{name}": value
+            for index, values in self._adam.state_dict()["state"].items()
             for name, value in values.items()
         }
+        return adam | {f"muon.{index}": value for index, value in enumerate(self._momenta)}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        saved = [part.state_dict() for part in self._parts]
+        saved = self._adam.state_dict()
         for key, value in state.items():
-            number, index, name = key.split(".")
-            saved[int(number)]["state"].setdefault(int(index), {})[name] = value
-        for part, values in zip(self._parts, saved, strict=True):
-            part.load_state_dict(values)
-        # Fused AdamW pairs a moment with its kernel by memory order.
-        for value, moments in self._parts[1].state.items():
-            for name in ("exp_avg", "exp_avg_sq"):
-                moments[name] = torch.empty_like(value).copy_(moments[name])
+            kind, index, *name = key.split(".")
+            if kind == "muon":
+                self._momenta[int(index)].copy_(value)
+            else:
+                saved["state"].setdefault(int(index), {})[name[0]] = value
+        self._adam.load_state_dict(saved)
 
 
-def _as_matrix(kernel: Tensor) -> Tensor:
-    """A view, given that kernels are stored with their channels last."""
-    return kernel.movedim(1, -1).flatten(1)
+def _is_hidden_matrix(name: str, value: Tensor) -> bool:
+    is_wide = value.ndim > 1 and min(len(value), value[0].numel()) >= 32
+    others = "backbone", "discriminator", "odds", "classifier"
+    return is_wide and not any(part in name for part in others)
+
+
+def _adam_rate(name: str, rate: float) -> float:
+    if "discriminator" in name:
+        return _DISCRIMINATOR_RATE
+    if "backbone" in name:
+        depth = int(name.split("blocks.")[1].split(".")[0]) + 1 if "blocks." in name else 0
+        return rate * _BACKBONE_SHARE * _LAYER_DECAY ** (TAPS[-1] - depth)
+    shares = {"codebook": 0.03, ".log_": 2.5, "classifier": 2.5}
+    return rate * next((share for part, share in shares.items() if part in name), 0.7)
+
+
+def _muon_step(values: list[Tensor], momentum: Tensor, rate: float) -> None:
+    """Nesterov momentum, orthogonalized by Newton-Schulz iteration, for weights of one shape."""
+    gradient = torch.stack([torch.zeros_like(v) if v.grad is None else v.grad for v in values])
+    x = gradient.lerp(momentum.lerp_(gradient, 0.05), 0.95).flatten(2)
+    is_tall, longest = x.shape[1] > x.shape[2], max(x.shape[1:])
+    x = x.mT if is_tall else x
+    x = (x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(fast_dtype(x.device))
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    for _ in range(5):
+        gram = x @ x.mT
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=cubic, alpha=quintic), x, beta=linear)
+    updates = (x.mT if is_tall else x).float().reshape(gradient.shape)
+    # Scaled to the size of an AdamW update, and to half of that for a convolution.
+    size = rate * longest**0.5 * (0.1 if values[0].ndim == 4 else 0.2)
+    torch._foreach_mul_(values, 1 - 0.08 * rate)
+    torch._foreach_add_(values, updates.unbind(), alpha=-size)

@@ -1,13 +1,13 @@
 """Words for training, made by rule from true colours and from what the models found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import cast
 
 import numpy as np
 from skimage.color import deltaE_ciede2000, rgb2lab
-from torch import Tensor
 
+from photochrom.controls.captions import Phrase
 from photochrom.controls.colors import Shade, shade_named
 from photochrom.photo.color import Floats, join
 
@@ -37,8 +37,6 @@ SUMMER = "summer", "spring", "lush trees", "fresh grass"
 WINTER = "winter", "cold day", "frost"
 NIGHT = "night", "twilight", "moonlight"
 WARM = "lamplight", "candlelight", "warm light"
-RARE_SETTINGS = SUNSET, AUTUMN
-"""Few photos show these, so training seeks them out."""
 
 
 def pick(words: Sequence[str], random: np.random.Generator) -> str:
@@ -63,7 +61,7 @@ def nearest_word(rgb: Floats, names: tuple[str, ...] = BASIC) -> str:
 
 def object_phrase(
     name: str, lightness: Floats, chroma: Floats, mask: Floats, random: np.random.Generator
-) -> str:
+) -> Phrase:
     """From cells: `lightness` (N), `chroma` (N, 2) and `mask` (N).
 
     People name an object's mean colour, or its most striking one, or two of them.
@@ -79,20 +77,23 @@ def object_phrase(
     striking = mask * (vividness > 0.14) * (chroma @ peak > 0.85 * vividness * np.hypot(*peak))
     share = striking.sum() / (mask.sum() + 1e-6)
     if style < 0.4 or share < 0.2:
-        return f"{word(mask, BASIC)} {noun}"
+        return Phrase([noun], shade_called(word(mask, BASIC)))
     first = word(striking * vividness**2, _RICH if style < 0.7 else BASIC[:8])
     second = word(mask - striking, BASIC)
     if share < 0.55 and first != second and random.random() < 0.5:
-        return f"{first} and {second} {pick(_PATTERNS, random).format(noun)}"
-    return f"{first} {noun}"
+        words = pick(_PATTERNS, random).format(noun).split()
+        return Phrase(words, shade_called(first), ignored=[shade_called(second)])
+    return Phrase([noun], shade_called(first))
 
 
-def settings(features: Tensor, lightness: Floats, chroma: Floats) -> list[tuple[str, ...]]:
+def settings(
+    materials: Mapping[str, Floats], lightness: Floats, chroma: Floats
+) -> list[tuple[str, ...]]:
     """What a photo's colours say of its season, weather and light, each in several wordings.
 
-    `features` (N, FEATURES), `lightness` (N) and `chroma` (N, 2) are those of its cells.
+    `materials` (N each), `lightness` (N) and `chroma` (N, 2) are those of its cells.
     """
-    kinds = {name: logits.exp().numpy() > 0.5 for name, logits in material_logits(features).items()}
+    kinds = {name: probability > 0.5 for name, probability in materials.items()}
     hue = np.degrees(np.arctan2(chroma[:, 1], chroma[:, 0]))
     vividness = np.linalg.norm(chroma, axis=1)
 

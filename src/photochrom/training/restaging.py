@@ -3,13 +3,12 @@
 A real sunset shows in the gray photo too, so a model that sees only real ones ignores the words.
 """
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
 
-from photochrom.model.backbone import GRID
-from photochrom.model.materials import material_logits
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import resize
 from photochrom.training.phrases import AUTUMN, NIGHT, OVERCAST, SUMMER, SUNNY, SUNSET, WARM, WINTER
@@ -41,18 +40,18 @@ _OUTDOORS, _INDOORS = 0.7, 0.15
 
 
 def restage(
-    features: Tensor, lightness: Floats, random: np.random.Generator
+    kinds: Mapping[str, Floats], lightness: Floats, random: np.random.Generator
 ) -> tuple[tuple[str, ...] | None, Floats]:
     """A setting's wordings, or None, and for each of N cells a chroma times its weight,
-    and that weight: (N, 3)."""
-    kinds = {name: logits.exp().numpy() for name, logits in material_logits(features).items()}
+    and that weight: (N, 3). The cells form a square, and `kinds` holds their materials."""
+    side = math.isqrt(len(lightness))
     is_outdoors = sum(kinds[name].mean() for name in ("sky", "trees", "grass", "water")) > 0.2
     paint = np.zeros((len(lightness), 3), np.float32)
     if random.random() > (_OUTDOORS if is_outdoors else _INDOORS):
         return None, paint
     wordings = list(_STAGES)[random.choice(len(_ODDS), p=_ODDS / _ODDS.sum())]
-    chance = resize(random.standard_normal((4, 4), np.float32), GRID, GRID).ravel()
-    sway = 3 * (np.arange(GRID**2) // GRID / GRID - 0.3) + 2 * (lightness - 0.55) + 0.7 * chance
+    chance = resize(random.standard_normal((4, 4), np.float32), side, side).ravel()
+    sway = 3 * (np.arange(side**2) // side / side - 0.3) + 2 * (lightness - 0.55) + 0.7 * chance
     room = np.minimum(lightness / 0.4, (1.15 - lightness) / 0.35).clip(0.15, 1)
     left = np.ones_like(lightness)
     for name, look in _STAGES[wordings].items():

@@ -1,31 +1,34 @@
 """From folders of photos to a weights file."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from tqdm import tqdm
 
 from photochrom.errors import ControlError, PhotoError
-from photochrom.model.backbone import Backbone
 from photochrom.model.config import SHIPPED, Config
 from photochrom.model.engine import Model
-from photochrom.model.hardware import fast_dtype
 from photochrom.model.network import Network
+from photochrom.model.weights import load_weights, untrained
 from photochrom.photo.finding import find_photos
-from photochrom.training.cache import SHARD, Cache, shard_path, write_shard
-from photochrom.training.described import Described, rare_rows
-from photochrom.training.loop import CHECKPOINT_NAME, WEIGHTS_NAME, Schedule, fit
-from photochrom.training.object_cache import objects_path, write_objects
+from photochrom.training import photos as stored
+from photochrom.training.described import Described
+from photochrom.training.frame_objective import FrameObjective
+from photochrom.training.loop import CHECKPOINT_NAME, WEIGHTS_NAME, Schedule, Source, fit
+from photochrom.training.object_cache import GROUP, write_objects
 from photochrom.training.object_objective import ObjectObjective
-from photochrom.training.objective import FrameObjective
+from photochrom.training.objective import Objective
+from photochrom.training.photos import SHARD, SMALLEST, Stored, digest_of
+from photochrom.training.sources import CachedExamples, LiveExamples, cache_files, write_examples
 
 _ENOUGH_CROPS = 2000
 _MOST_VIEWS = 8
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class ObjectTraining:
     """Asks for MMC's two modules to be trained, in place of the rest."""
 
     detect: int
-    """Objects are sought in about this many of the crops."""
+    """Objects are sought in at most this many crops."""
     captions: Mapping[str, list[str]] = field(default_factory=dict)
     """By file name."""
 
@@ -59,59 +62,84 @@ def train(
     if (run / WEIGHTS_NAME).exists() and not (run / CHECKPOINT_NAME).exists():
         raise PhotoError(f"{run / WEIGHTS_NAME} exists and would be lost; choose another folder")
     torch.manual_seed(schedule.seed)
-    network = Network(start) if isinstance(start, Config) else Network.load(start or SHIPPED)
+    network = untrained(start) if isinstance(start, Config) else load_weights(start or SHIPPED)
 
-    photos = []
-    for path, problem in (found for folder in folders for found in find_photos(folder, run)):
-        if problem:
-            raise PhotoError(problem)
-        photos.append(path.resolve())
-    views = views or min(max(_ENOUGH_CROPS // max(len(photos), 1), 1), _MOST_VIEWS)
-    shards = _cached(photos, views, cache_folder or run / "cache", accelerator)
-    cache = Cache(shards)
-    if not len(cache):
-        raise PhotoError(f"no colour photos of 64 pixels or more in {', '.join(map(str, folders))}")
-    accelerator.print(
-        f"Training on {accelerator.num_processes} process(es) with {len(cache)} crops of "
-        f"{len(photos)} photos. Gray, toned and unreadable ones are left out."
-    )
+    cache = cache_folder or run / "cache"
+    photos = _usable_photos(folders, run, cache, accelerator)
+    views = views or min(max(_ENOUGH_CROPS // len(photos), 1), _MOST_VIEWS)
     if objects is None:
-        fit(FrameObjective(network), cache, run, schedule, accelerator)
+        objective, source = _whole_frames(network, photos, views, cache, accelerator)
     else:
         assert not isinstance(start, Config)
-        cache = _described(shards, objects, start or SHIPPED, accelerator)
-        fit(ObjectObjective(network), cache, run, schedule, accelerator)
+        crops = (photos * views)[: objects.detect]
+        source = _objects(start or SHIPPED, crops, objects.captions, cache, accelerator)
+        objective = ObjectObjective(network)
+    fit(objective, source, run, schedule, accelerator)
     accelerator.print(run / WEIGHTS_NAME)
     accelerator.end_training()
 
 
-def _cached(photos: list[Path], views: int, folder: Path, accelerator: Accelerator) -> list[Path]:
-    groups = [photos[start : start + SHARD] for start in range(0, len(photos), SHARD)]
-    shards = [(shard_path(folder, group, view), group) for view in range(views) for group in groups]
-    ours = shards[accelerator.process_index :: accelerator.num_processes]
-    if missing := [(path, group) for path, group in ours if not path.exists()]:
-        backbone = Backbone().to(accelerator.device, fast_dtype(accelerator.device))
-        quiet = not accelerator.is_main_process
-        for path, group in tqdm(missing, "caching features", unit="shard", disable=quiet):
-            write_shard(path, group, backbone)
+def _write_missing(
+    files: Mapping[Path, T], write: Callable[[Path, T], None], title: str, accelerator: Accelerator
+) -> None:
+    """The processes share the files of the cache that are not there yet."""
+    ours = list(files)[accelerator.process_index :: accelerator.num_processes]
+    if missing := [path for path in ours if not path.exists()]:
+        for path in tqdm(missing, title, unit="file", disable=not accelerator.is_main_process):
+            write(path, files[path])
     accelerator.wait_for_everyone()
-    return [path for path, _ in shards]
 
 
-def _described(
-    shards: list[Path], objects: ObjectTraining, weights: Path, accelerator: Accelerator
-) -> Described:
-    order = np.random.default_rng(0).permutation(len(shards))
-    detected = [shards[index] for index in order[: math.ceil(objects.detect / SHARD)]]
-    ours = slice(accelerator.process_index, None, accelerator.num_processes)
-    engine, quiet = Model(weights, accelerator.device), not accelerator.is_main_process
-    missing = [shard for shard in detected[ours] if not objects_path(shard).exists()]
-    for shard in tqdm(missing, "finding objects", unit="shard", disable=quiet):
-        write_objects(shard, engine)
-    for shard in tqdm(shards[ours], "finding settings", unit="shard", disable=quiet):
-        rare_rows(shard)
-    accelerator.wait_for_everyone()
-    described = Described(shards, detected, objects.captions)
-    if not described.objects:
-        raise PhotoError("no objects were found in the photos")
-    return described
+def _usable_photos(
+    folders: Sequence[Path], run: Path, cache: Path, accelerator: Accelerator
+) -> list[Stored]:
+    paths = []
+    for path, problem in (found for folder in folders for found in find_photos(folder, run)):
+        if problem:
+            raise PhotoError(problem)
+        paths.append(path.resolve())
+    groups = (paths[start : start + SHARD] for start in range(0, len(paths), SHARD))
+    shards = {stored.shard_path(cache, group): group for group in groups}
+    _write_missing(shards, stored.write_shard, "reading photos", accelerator)
+    photos = [photo for shard in shards for photo in stored.read_shard(shard)]
+    if not photos:
+        where = ", ".join(map(str, folders))
+        raise PhotoError(f"no colour photos of {SMALLEST} pixels or more in {where}")
+    accelerator.print(
+        f"Training on {accelerator.num_processes} process(es) with {len(photos)} of "
+        f"{len(paths)} photos. Gray, toned and unreadable ones are left out."
+    )
+    return photos
+
+
+def _whole_frames(
+    network: Network, photos: list[Stored], views: int, cache: Path, accelerator: Accelerator
+) -> tuple[Objective, Source]:
+    teacher = load_weights(SHIPPED).to(accelerator.device)
+    if accelerator.device.type == "cuda":
+        source = LiveExamples(photos, teacher, accelerator.device)
+        return FrameObjective(network, backbone_learns=True), source
+    files = cache_files(photos, views, network, cache)
+    _write_missing(
+        files,
+        lambda path, group: write_examples(path, *group, network, teacher),
+        "caching features",
+        accelerator,
+    )
+    return FrameObjective(network, backbone_learns=False), CachedExamples(files)
+
+
+def _objects(
+    weights: Path,
+    photos: list[Stored],
+    captions: Mapping[str, list[str]],
+    cache: Path,
+    accelerator: Accelerator,
+) -> Source:
+    model, files = Model(weights, accelerator.device), {}
+    for start in range(0, len(photos), GROUP):
+        group = photos[start : start + GROUP]
+        name = digest_of(model.fingerprint, start, [(one.shard.name, one.key) for one in group])
+        files[cache / f"{name}.objects"] = group
+    _write_missing(files, partial(write_objects, model=model), "finding objects", accelerator)
+    return Described(files, captions)

@@ -1,0 +1,91 @@
+"""MMC at work on one photo: close looks at objects, merged, then fused with the scene."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from photochrom.model.config import style_of
+from photochrom.model.encoded import Encoded
+from photochrom.model.layers import maps_of
+from photochrom.model.mmc import Canvas, Patch, Words, merge
+from photochrom.model.text_encoder import EMBEDDING
+from photochrom.photo.color import Floats
+from photochrom.photo.resample import Box, sample
+
+
+@dataclass(frozen=True)
+class Look:
+    """One object in a crop of its own."""
+
+    close: Encoded
+    mask: Floats
+    """(rows, columns) in 0..1: the cells of `close` that show the object."""
+    score: float
+    wording: str
+    """What the user said of it, or nothing."""
+    shade: Floats
+    """As `Words.shade`, for the cells of `close`."""
+
+
+def refine(
+    scene: Encoded, chromas: Sequence[Floats], looks: Sequence[Look], setting: str, boldness: float
+) -> list[Floats]:
+    """Each chroma (h, w, 2) covers `scene`. `setting` is what the user said of the whole."""
+    model = scene.model
+    network, refined = model.network, []
+    with model.running():
+        whole, crops = canvas_of(scene, boldness), [canvas_of(o.close, boldness) for o in looks]
+        for chroma in chromas:
+            patches = [_patch(scene, chroma, *pair) for pair in zip(looks, crops, strict=True)]
+            before = model.tensor(chroma).movedim(-1, 0)
+            change, cover = merge(patches, before)
+            merged, text = replace(whole, chroma=(before + change)[None]), _embedded(scene, setting)
+            fused = network.fusion(
+                merged, text, cover[None], network.decoder, network.codebook.codes
+            )
+            refined.append(np.dstack(list(fused.chroma[0].float().cpu().numpy())))
+    return refined
+
+
+def canvas_of(encoded: Encoded, boldness: float) -> Canvas:
+    """With no colour on it yet."""
+    style = torch.tensor([style_of(boldness)], device=encoded.model.device)
+    guess = encoded.model.network.best_guess(encoded.gray, encoded.prior, style)
+    lightness = encoded.view.whole
+    gray = lightness.new_zeros(1, 2, *lightness.shape[2:])
+    return Canvas(encoded.gray, encoded.prior.logits, guess, style, lightness, gray)
+
+
+def _patch(scene: Encoded, chroma: Floats, look: Look, canvas: Canvas) -> Patch:
+    model, close = scene.model, look.close
+    network = model.network
+    given = model.tensor(sample(chroma, scene.box, close.box, close.size)).movedim(-1, 0)
+    mask = model.tensor(look.mask).view(1, -1, 1)
+    painted, _ = network.instance(
+        replace(canvas, chroma=given[None]),
+        Words(_embedded(scene, look.wording), model.tensor(look.shade)[None]),
+        mask,
+        mask.new_tensor([scene.cell_size / close.cell_size]),
+        network.decoder,
+        network.codebook.codes,
+    )
+    fine = network.decoder.enlarge(maps_of(mask, close.gray.grid), close.gray)[0]
+    change = painted.chroma[0] - given
+    return Patch(_place(close.box, scene), change, fine, look.score, bool(look.wording))
+
+
+def _place(box: Box, scene: Encoded) -> Box:
+    """The pixels of the scene's chroma that a box of the photo touches."""
+    corners = np.reshape(box.moved(-scene.box.left, -scene.box.top), (2, 2))
+    start, stop = corners * scene.size / scene.box.size
+    return Box(*np.floor(start).astype(int).tolist(), *np.ceil(stop).astype(int).tolist())
+
+
+def _embedded(scene: Encoded, text: str) -> Tensor:
+    """Without text, the text encoder is not even loaded."""
+    if not text:
+        return torch.zeros(1, EMBEDDING, device=scene.model.device)
+    return scene.model.text_encoder.embed(text)[None]
