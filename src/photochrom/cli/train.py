@@ -22,7 +22,7 @@ def add_to(commands: Commands) -> None:
     start("--scratch", choices=SIZES, help="start from nothing, with a network of this size")
     add("--steps", type=positive, default=500, help="default: %(default)s")
     add("--batch", type=positive, default=24, help="photos a step (default: %(default)s)")
-    add("--rate", type=float, help="learning rate (default: 0.0001, or 0.0016 from scratch and for --objects)")
+    add("--rate", type=float, help="default: 0.0001, or 0.0016 from scratch and for --objects")
     add("--views", type=positive, help="crops of each photo (default: more, the fewer the photos)")
     add("--cache", type=Path, metavar="FOLDER", help="1 MB a crop (default: RUN/cache)")
     add("--seed", type=int, default=0)
