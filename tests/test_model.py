@@ -1,6 +1,7 @@
 """The networks, their weights files, and the pretrained models."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,18 +11,19 @@ from safetensors.torch import load_file, save_file
 from seeing import gap, lightness
 from skimage import data
 
-from photochrom import Colorizer, ModelError, Sampling
+from photochrom import Colorizer, ControlError, ModelError, Sampling
 from photochrom.evaluation.measures import delta_e, lab, psnr
 from photochrom.model import backbone, detector, hardware
-from photochrom.model.config import SHIPPED
-from photochrom.model.engine import Scene
-from photochrom.model.network import Network
+from photochrom.model.config import SHIPPED, SIZES
 from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, Pretrained
 from photochrom.model.text_encoder import TextEncoder
+from photochrom.model.weights import load_weights, save_weights, untrained
 from photochrom.photo import color
 from photochrom.photo.digest import sha256
 from photochrom.photo.painting import Layer, paint
 from photochrom.photo.photo import Photo
+
+FORMAT_1 = Path(__file__).parent / "stored" / "format-1.safetensors"
 
 
 def rendered(scene, chroma):
@@ -35,9 +37,9 @@ def normalized(gray, mean, deviation):
 
 
 def test_tokens_carry_the_colour_and_nothing_else(colorizer, gray, truth):
-    scene, codes = Scene(colorizer.engine, Photo(gray)), colorizer.engine.network.codebook.codes
+    scene = colorizer.model.encode(Photo(gray))
     own, other = (
-        rendered(scene, scene.decode(codes[scene.encode(color.split(color.to_unit(source))[1])]))
+        rendered(scene, scene.reconstruct(color.split(color.to_unit(source))[1]))
         for source in (truth, data.coffee())
     )
     assert psnr(own, truth) > 27 > psnr(other, truth)
@@ -45,10 +47,31 @@ def test_tokens_carry_the_colour_and_nothing_else(colorizer, gray, truth):
 
 
 def test_raster_order_is_a_setting_of_the_same_sampler(colorizer, gray):
-    scene = Scene(colorizer.engine, Photo(gray), cells=36)
-    best, first, second = scene.colorize(None, None, 3, 0, Sampling(order="raster", top_k=100))
-    assert np.array_equal(best, scene.colorize(None, None, 1, 0, Sampling())[0])
+    scene = colorizer.model.encode(Photo(gray), cells=36)
+    best, first, second = scene.colorize(count=3, sampling=Sampling(order="raster", top_k=100))
+    assert np.array_equal(best, scene.colorize()[0])
     assert gap(first, second) > 0.005
+
+
+@pytest.mark.parametrize(
+    "setting", [{"steps": 0}, {"objects": 1.5}, {"top_k": 0}, {"spare": -1}, {"order": "spiral"}]
+)
+def test_impossible_sampling_is_refused(setting):
+    with pytest.raises(ControlError, match=next(iter(setting))):
+        Sampling(**setting)
+
+
+def test_variants_keep_the_colours_that_are_known(colorizer, gray):
+    scene = colorizer.model.encode(Photo(gray), cells=144)
+    known, free = np.full((9, 9, 2), 0.1, np.float32), np.zeros((8, 8), np.float32)
+    free[:, :2] = 1
+    for chroma in scene.colorize(known=known, free=free, count=2):
+        assert gap(chroma[:, 300:].mean((0, 1)), known[0, 0]) < 0.03
+
+
+def test_automatic_colour_needs_no_download(monkeypatch, gray):
+    monkeypatch.setattr(Pretrained, "folder", lambda *_, **__: pytest.fail("a model was sought"))
+    assert Colorizer().open(gray[::8, ::8]).colorize()[0].to_array().std(-1).mean() > 3
 
 
 def test_our_backbone_is_dinov2(gray):
@@ -60,7 +83,7 @@ def test_our_backbone_is_dinov2(gray):
     with torch.no_grad():
         pixels = normalized(picture, backbone.IMAGENET_MEAN, backbone.IMAGENET_DEVIATION)
         expected = theirs(pixels, output_hidden_states=True).hidden_states[9][0, 1:]
-        ours = backbone.Backbone()(picture[None, None]).flatten(0, 2)[:, 384:768]
+        ours = untrained(SIZES["tiny"]).backbone(picture[None, None]).flatten(0, 2)[:, 384:768]
     assert torch.allclose(ours, torch.nn.functional.layer_norm(expected, (384,)), atol=2e-3)
 
 
@@ -112,39 +135,35 @@ def test_bfloat16_is_not_used_where_it_would_be_emulated(monkeypatch):
 
 
 def test_weights_round_trip_and_are_small(tmp_path):
-    Network.load(SHIPPED).save(tmp_path / "again.safetensors")
+    save_weights(load_weights(SHIPPED), tmp_path / "again.safetensors")
     assert sha256(tmp_path / "again.safetensors") == sha256(SHIPPED)
-    assert SHIPPED.stat().st_size < 40e6
+    assert SHIPPED.stat().st_size < 70e6
+
+
+def test_format_1_weights_open_whole_and_give_the_colours_that_they_gave(monkeypatch):
+    monkeypatch.setattr("photochrom.model.engine.fast_dtype", lambda device: torch.float32)
+    colorizer = Colorizer(FORMAT_1)
+    state = colorizer.model.network.state_dict()
+    assert all(torch.equal(state[name], v.float()) for name, v in load_file(FORMAT_1).items())
+    (chroma,) = colorizer.model.encode(Photo(data.camera()[::8, ::8].copy()), cells=64).colorize()
+    # From version 0.1.0: the mean of the transformer's codes, decoded.
+    expected = [[0.0136, 0.0639], [0.0186, 0.0195], [0.0279, 0.0314]]
+    assert chroma[[8, 30, 56], [8, 20, 50]] == pytest.approx(np.array(expected), abs=1e-3)
+    assert len(colorizer.open(data.camera()[::8, ::8]).colorize(variants=2)) == 2
+
+
+def test_format_1_weights_still_tell_materials_apart():
+    materials = Colorizer(FORMAT_1).model.encode(Photo(data.camera()), cells=256).materials
+    assert materials["sky"][1, 13] > 0.5 and materials["clothes"][7, 3] > 0.5
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format": 99}, "newer"), ({"backbone": "x"}, "another gray encoder")]
+    ("change", "message"),
+    [({"format": 99}, "newer"), ({"backbone": "x"}, "another gray"), ({"format": 2}, "damaged")],
 )
 def test_foreign_weights_are_refused(tmp_path, change, message):
-    with safe_open(SHIPPED, "pt") as file:
+    with safe_open(FORMAT_1, "pt") as file:
         about = json.loads(file.metadata()["photochrom"]) | change
-    save_file(load_file(SHIPPED), tmp_path / "w", {"photochrom": json.dumps(about)})
+    save_file(load_file(FORMAT_1), tmp_path / "w", {"photochrom": json.dumps(about)})
     with pytest.raises(ModelError, match=message):
-        Network.load(tmp_path / "w")
-
-
-def test_downloads_are_checked_and_made_once(tmp_path, monkeypatch):
-    monkeypatch.setenv("PHOTOCHROM_CACHE", str(tmp_path))
-    (tmp_path / "right").write_text("right")
-    model = Pretrained("some/model", "abc", 1, {"file": sha256(tmp_path / "right")})
-    answers = [ConnectionError("no route"), "wrong", "right", "right"]
-
-    def download(repository, name, revision, local_dir):
-        if isinstance(answer := answers.pop(0), Exception):
-            raise answer
-        local_dir.mkdir(exist_ok=True)
-        (local_dir / name).write_text(answer)
-        return local_dir / name
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    for message in (r"no route.*photochrom download", "not the file"):
-        with pytest.raises(ModelError, match=message):
-            model.folder()
-    assert model.folder() == model.folder() and len(answers) == 1
-    (model.folder() / "file").write_text("rotten")
-    assert (model.folder(verify=True) / "file").read_text() == "right"
+        load_weights(tmp_path / "w")

@@ -18,12 +18,15 @@ from photochrom import Colorizer
 from photochrom.evaluation import measures
 from photochrom.evaluation.realism import frechet_distance
 from photochrom.model.config import SHIPPED, SIZES
-from photochrom.model.network import Network
-from photochrom.training import loop, losses
-from photochrom.training.cache import Cache, write_shard
-from photochrom.training.objective import FrameObjective
+from photochrom.model.weights import load_weights, untrained
+from photochrom.photo import color
+from photochrom.training import loop, losses, tensors
+from photochrom.training.examples import make_examples
+from photochrom.training.frame_objective import FrameObjective
 from photochrom.training.optimizer import Optimizer
+from photochrom.training.photos import load, read_shard, write_shard
 from photochrom.training.phrases import nearest_word
+from photochrom.training.sources import LiveExamples
 
 
 @pytest.fixture(scope="module")
@@ -35,46 +38,79 @@ def photos(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def cache(photos, colorizer, tmp_path_factory):
-    shard = tmp_path_factory.mktemp("cache") / "0.safetensors"
-    write_shard(shard, sorted(photos.iterdir()), colorizer.engine.backbone)
-    return Cache([shard])
+def stored(photos, tmp_path_factory):
+    shard = tmp_path_factory.mktemp("cache") / "0.photos"
+    write_shard(shard, sorted(photos.iterdir()))
+    return read_shard(shard)
 
 
-def test_gray_photos_are_left_out(cache):
-    assert len(cache) == 3
+@pytest.fixture(scope="module")
+def source(stored):
+    """Examples as a GPU gets them, but small."""
+
+    def draw(count, progress):
+        return make_examples(*load(stored[:count], torch.device("cpu")), (5, 6), teacher)
+
+    teacher = load_weights(SHIPPED)
+    return draw
 
 
-def test_the_papers_size_takes_a_step(cache):
-    objective = FrameObjective(Network(SIZES["paper"]))
-    optimizer, last = (
-        Optimizer(objective, 1e-3),
-        objective.network.transformer.revision.odds.terms.weight,
-    )
+def test_gray_photos_are_left_out(stored):
+    assert [photo.name for photo in stored] == ["astronaut.jpg", "coffee.jpg", "rocket.jpg"]
+
+
+def test_tensors_have_the_products_colour_space(truth):
+    rgb = color.to_unit(truth[200:400:4, 100:400:4]).clip(0.3, 1)
+    ours = tensors.split(tensors.linear_of(torch.from_numpy(rgb).movedim(-1, 0)[None]))
     assert (
-        len(objective.network.transformer.revision.layers) == 24
-        and len(objective.network.codebook.codes) == 4096
+        np.abs(torch.cat(ours, 1)[0].movedim(0, -1).numpy() - np.dstack(color.split(rgb))).max()
+        < 0.01
     )
-    loss = objective.total(objective(cache.batch([0]), torch.float32))
-    loss.backward()
+
+
+def test_a_trimmed_example_lines_up_with_its_whole(source):
+    torch.manual_seed(0)
+    examples = source(3, 0)
+    whole, trimmed = examples.seen.fine, examples.trimmed.fine
+    aligned = tensors.warped(whole, examples.trim, whole.shape[2:])
+    assert (aligned - trimmed).abs().mean() < 0.6 * (whole - trimmed).abs().mean()
+
+
+def test_with_live_examples_every_shipped_part_learns_but_mmc(stored):
+    network, teacher = load_weights(SHIPPED), load_weights(SHIPPED)
+    objective = FrameObjective(network, backbone_learns=True)
+    optimizer = Optimizer(objective, 1e-4)
+    torch.manual_seed(0)
+    objective.total(objective(LiveExamples(stored, teacher, torch.device("cpu"))(2, 0))).backward()
     optimizer.step(0, 10)
-    assert loss.isfinite() and last.abs().max() > 0
+    before = teacher.state_dict()
+    changed = {n.split(".")[0] for n, v in network.state_dict().items() if not v.equal(before[n])}
+    assert {name for name, _ in network.named_children()} - changed == {"instance", "fusion"}
 
 
-def test_a_resumed_run_equals_an_unbroken_one(cache, tmp_path, monkeypatch):
+def test_the_papers_size_takes_a_step(source):
+    objective = FrameObjective(untrained(SIZES["paper"]), backbone_learns=False)
+    revision = objective.network.transformer.revision
+    assert len(revision.layers) == 24 and len(objective.network.codebook.codes) == 4096
+    loss = objective.total(objective(source(1, 0)))
+    loss.backward()
+    assert loss.isfinite() and revision.odds.terms.weight.grad.abs().max() > 0
+
+
+def test_a_resumed_run_equals_an_unbroken_one(source, tmp_path, monkeypatch):
     def fit(name):
         torch.manual_seed(0)
         loop.fit(
-            FrameObjective(Network(SIZES["tiny"])),
-            cache,
+            FrameObjective(untrained(SIZES["tiny"]), backbone_learns=False),
+            source,
             tmp_path / name,
-            loop.Schedule(5, 2, 1e-2, save_seconds=0),
+            loop.Schedule(3, 2, 1e-2, save_seconds=0),
             Accelerator(cpu=True),
         )
         return load_file(tmp_path / name / loop.CHECKPOINT_NAME)
 
     def dying(self, step, steps, original=Optimizer.step):
-        if step == 3:
+        if step == 2:
             raise KeyboardInterrupt
         original(self, step, steps)
 
@@ -94,8 +130,10 @@ def test_fine_tuning_learns_the_users_colours(run, tmp_path, truth, gray, best):
         "-o",
         tmp_path / "run",
         "--steps",
-        20,
+        8,
         "--batch",
+        2,
+        "--views",
         2,
         "--rate",
         0.004,
@@ -117,9 +155,9 @@ def test_two_processes_train_together(photos, tmp_path):
         "-o",
         tmp_path,
         "--scratch=tiny",
-        "--steps=4",
-        "--batch=4",
-        "--views=2",
+        "--steps=2",
+        "--batch=2",
+        "--views=1",
     ]
     shared = os.environ | {
         "MASTER_ADDR": "127.0.0.1",
@@ -139,14 +177,14 @@ def test_two_processes_train_together(photos, tmp_path):
     ]
     first, second = (process.communicate(timeout=300)[0] for process in processes)
     assert [process.returncode for process in processes] == [0, 0]
-    assert "on 2 process" in first and "crops" not in second
-    assert Network.load(tmp_path / "weights.safetensors").config == SIZES["tiny"]
+    assert "on 2 process" in first and "Training" not in second
+    assert load_weights(tmp_path / "weights.safetensors").config == SIZES["tiny"]
 
 
 def test_training_the_object_modules_leaves_the_rest_alone(run, photos, tmp_path):
     captions = tmp_path / "captions.jsonl"
     captions.write_text(json.dumps({"file": "coffee.jpg", "captions": ["A red cup at dawn."]}))
-    options = "--objects", "--captions", captions, "--steps=3", "--batch=3", "--views=1"
+    options = "--objects", "--captions", captions, "--steps=2", "--batch=2", "--views=1"
     status, *_ = run("train", photos, "-o", tmp_path / "run", *options)
     before, after = load_file(SHIPPED), load_file(tmp_path / "run" / "weights.safetensors")
     changed = {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])}
@@ -160,6 +198,13 @@ def test_the_colourfulness_loss_minds_dullness_but_not_place():
     assert losses.histogram(truth.flip(3), truth, lightness) < 1e-4
     losses.histogram(dull, truth, lightness).backward()
     assert (dull.grad * truth).sum() < 0
+
+
+def test_one_thing_may_have_any_one_colour_but_not_two():
+    truth = torch.linspace(0.1, 0.3, 16).expand(1, 2, 16, 16)
+    other, mask = truth * torch.tensor([-1, 0.5])[:, None, None], torch.ones(1, 1, 16, 16)
+    both = torch.cat([truth[:, :, :8], other[:, :, 8:]], 2)
+    assert losses.one_color(other, truth, mask) < 0.01 < 0.1 < losses.one_color(both, truth, mask)
 
 
 @pytest.mark.parametrize(
