@@ -1,14 +1,15 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from readings import notation, table
 
 from photochrom import ControlError
-from photochrom.controls.captions import LONGEST_TEXT, parse
+from photochrom.controls.captions import LONGEST_TEXT, parse, read
 
 # Each phrase is written as colour|thing, then @place, *number and <owner where it has them.
 PHRASINGS = {
     "a red car and a dark green door": "red|car; dark green|door",
-    "her dress is navy": "navy|dress",
+    "her dress is navy": "navy|dress<woman",
     "Blue sky, green grass.": "blue|sky; green|grass",
     "grey coat": "grey|coat",
     "GRAY COAT": "gray|coat",
@@ -19,7 +20,7 @@ PHRASINGS = {
     "two red buses": "red|buses*2",
     "3 blue chairs": "blue|chairs*3",
     "blond hair": "blond|hair",
-    "she has auburn hair and green eyes": "auburn|hair; green|eyes",
+    "she has auburn hair and green eyes": "auburn|hair<woman; green|eyes<woman",
     "a pale blue dress": "pale blue|dress",
     "a very pale pink blouse": "very pale pink|blouse",
     "deep red curtains": "deep red|curtains",
@@ -42,7 +43,7 @@ PHRASINGS = {
     "the sky should be blue": "blue|sky",
     "the walls are painted yellow": "yellow|walls",
     "the sky is blue and the grass is green": "blue|sky; green|grass",
-    "her hat and coat are red": "red|hat; red|coat",
+    "her hat and coat are red": "red|hat<woman; red|coat<woman",
     "the car on the right is blue": "blue|car@right",
     "the blue car on the right": "blue|car@right",
     "the left car is red": "red|car@left",
@@ -96,6 +97,23 @@ def spell(phrase):
 @pytest.mark.parametrize(("text", "expected"), PHRASINGS.items())
 def test_phrasings(text, expected):
     assert "; ".join(map(spell, parse(text))) == expected
+
+
+SENTENCES = table("development") | table("held-out")
+OTHER_NOTE = {"qwrt zxcv bnm", "de jas is groen"}
+"""These paint nothing, as they should, but get the other of the two kinds of note."""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(text, marks=pytest.mark.xfail(text in OTHER_NOTE, reason="kind", strict=True))
+        for text in SENTENCES
+    ],
+)
+def test_sentences(text):
+    reading = read(text)
+    assert notation(reading.phrases, reading.notes) == SENTENCES[text]
 
 
 COLORS = st.sampled_from(["red", "dark green", "pale blue", "navy", "grey", "#8a2f2a", "burgundy"])
