@@ -201,6 +201,9 @@ def test_another_photos_output_is_not_out_of_date(run):
     before = contents()
     status, _, errors = run("colorize", "r2", "-o", "both", "--overwrite")
     assert status == 1 and "another photo" in errors and contents() == before
+    for source in ("r1", "r2", "r1", "r2"):
+        run("colorize", source, "-o", "both", "--gallery")
+    assert Path("both/gallery.html").read_text().count("<section>") == 2
 
 
 def test_a_moved_archive_is_resumed_and_rescanned(run):
@@ -328,7 +331,7 @@ def test_outputs_keep_their_names_as_photos_come_and_go(run):
     assert run("colorize", "*/x.png", "-o", "flat")[1] == "1 colorized, 3 already done\n"
 
 
-@pytest.mark.parametrize("ending", ["tif", "webp"])
+@pytest.mark.parametrize("ending", ["tif", "webp", "png"])
 def test_the_stamp_is_found_behind_megabytes_of_xmp(run, ending):
     xmp = (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF'
@@ -360,6 +363,21 @@ def test_the_report_and_the_gallery_describe_every_run(run, tmp_path, flags):
     Path("in/bad.png").unlink()
     run("colorize", tmp_path / "in", *options, *flags)
     assert len(rows()) == Path("out/gallery.html").read_text().count("<section>") == 3
+
+
+def test_every_picture_and_page_gets_a_line(run):
+    scan("in/a.pgm", "in/b.tga", "in/c.pcx")
+    Path("in/d.xcf").write_bytes(b"gimp xcf v011")
+    Path("in/notes.txt").write_text("no picture")
+    page = Image.open("in/a.pgm")
+    page.save("in/e.pdf", save_all=True, append_images=[page.resize((80, 50))])
+    run("colorize", "in", "-o", "out", "--report", "r.jsonl")
+    assert [(row["source"], row["status"], row["outputs"]) for row in rows()] == [
+        ("in/a.pgm", "done", ["out/a.png"]),
+        *((f"in/{name}", "failed", []) for name in ("b.tga", "c.pcx", "d.xcf")),
+        *(("in/e.pdf", "done", [f"out/e-page{number}.png"]) for number in (1, 2)),
+    ]
+    assert run("colorize", "in", "-o", "out")[1] == "3 already done, 3 failed\n"
 
 
 def test_a_report_asked_for_late_has_the_notes(run):

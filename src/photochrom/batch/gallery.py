@@ -85,10 +85,13 @@ class Gallery:
         earlier = self._earlier()
         entries = [self._entry(outcome, earlier) for outcome in outcomes]
         keys, inputs = {e.key for e in entries}, {e.found_in for e in entries}
-        outputs = {name for entry in entries for name in entry.after}
+        # A photo that was moved has a new key, and is known by its outputs.
+        own = [e for e, o in zip(entries, outcomes, strict=True) if o.status != "changed"]
+        outputs = {name for entry in own for name in entry.after}
         for entry in self._earlier().values():  # read again: another run may have added some
             if entry.after:
-                remains = all(n not in outputs and (self._folder / n).exists() for n in entry.after)
+                moved = not entry.message and not outputs.isdisjoint(entry.after)
+                remains = not moved and all((self._folder / name).exists() for name in entry.after)
             else:  # a failure stands until its input is run again
                 remains = entry.found_in not in inputs
             if remains and entry.key not in keys:

@@ -12,6 +12,11 @@ from photochrom.photo.overwriting import BACKUPS
 _CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 # Sidecars and unfinished copies, which may begin like photos.
 _NOT_SCANS = {"thm", "lrprev", "bak", "tmp", "part"}
+# Pictures that the table of formats does not know by their content. They too must be reported.
+_UNREAD = {
+    *"tga pcx dcx pct pict sgi rgb ras iff lbm eps fpx psp pspimage cpt kra ora".split(),
+    *"afphoto pxd max mdi sid ecw jb2 jbig jls bpg flif wbmp xpm raw".split(),
+}
 
 
 def find_photos(root: Path, leave_out: Path | None = None) -> Iterator[tuple[Path, str | None]]:
@@ -47,7 +52,7 @@ def find_photos(root: Path, leave_out: Path | None = None) -> Iterator[tuple[Pat
 
 def _is_photo(path: Path) -> bool:
     """By its name, so that a damaged or unsupported picture is reported, or else by its content."""
-    if extension(path) in ENDINGS:
+    if extension(path) in ENDINGS or extension(path) in _UNREAD:
         return os.path.isfile(path) or not os.path.exists(path)
     if extension(path) in _NOT_SCANS or not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
