@@ -19,8 +19,8 @@ PRIMARIES = {
     11: _P3,
     12: _P3,
 }
-SRGB_TRANSFER, _PQ, _HLG = 13, 16, 18
-GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
+LINEAR_TRANSFER, SRGB_TRANSFER, _PQ, _HLG = 8, 13, 16, 18
+GAMMAS = {4: 2.2, 5: 2.8, LINEAR_TRANSFER: 1.0, 17: 2.6}
 """Of H.273's transfer curves. Viewers show its other SDR curves with sRGB's."""
 
 

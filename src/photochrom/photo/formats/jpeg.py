@@ -32,7 +32,8 @@ _ROOM = 65_450
 
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 _SCAN, _END, _LINE_COUNT = 0xDA, b"\xff\xd9", b"\xff\xdc\0\4"
-_FRAMES = (0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA)
+_LOSSLESS = 0xC3
+_FRAMES = (0xC0, 0xC1, 0xC2, _LOSSLESS, 0xC9, 0xCA)
 _UNREAD_FRAMES = dict.fromkeys((0xC5, 0xC6, 0xC7, 0xCD, 0xCE, 0xCF, 0xDE), "hierarchical JPEG")
 _UNREAD_FRAMES |= {0xCB: "lossless JPEG with arithmetic coding", 0xF7: "JPEG-LS"}
 _DAMAGE = ("premature end", "bad huffman", "bad arithmetic", "instead of rst")
@@ -42,6 +43,7 @@ _DAMAGE = ("premature end", "bad huffman", "bad arithmetic", "instead of rst")
 class _Header:
     frame: int = 0
     """Where the frame's depth, height, width and number of channels stand."""
+    lossless: bool = False
     scan: int = 0
     """Where the coded pixels begin."""
     segments: dict[tuple[int, bytes], list[bytes]] = field(
@@ -56,7 +58,7 @@ def _read_header(data: bytes) -> _Header:
         if marker in _UNREAD_FRAMES:
             raise PhotoError(f"{_UNREAD_FRAMES[marker]} is not read; save it as TIFF or PNG")
         if marker in _FRAMES:
-            header.frame = found.end()
+            header.frame, header.lossless = found.end(), marker == _LOSSLESS
         if marker == _SCAN and header.frame:
             header.scan = start
             return header
@@ -78,21 +80,25 @@ def _with_height(data: bytes, header: _Header) -> bytes:
     return data[:height] + data[late + 4 : late + 6] + data[height + 2 : late] + data[late + 6 :]
 
 
+def _check_strictly(data: bytes, space: str) -> None:
+    """A strict decoding at an eighth of the size. It also objects to what is only unusual."""
+    try:
+        simplejpeg.decode_jpeg(data, space, min_width=1, min_height=1, strict=True)
+    except ValueError as error:
+        if any(sign in str(error).lower() for sign in _DAMAGE):
+            raise
+
+
 def _pixels(data: bytes, header: _Header, file: BinaryIO) -> Pixels:
     bits, height, width, channels = struct.unpack_from(">BHHB", data, header.frame)
     check_header(width, height, file, 512)  # an 8x8 block takes at least a bit
     if channels not in (1, 3, 4):
         raise PhotoError(f"a JPEG of {channels} channels is not a photograph")
-    # libjpeg fills missing or broken data with gray and says nothing, so look for the end, and ask
-    # a strict decoder. That one also objects to what is harmless, or valid but rare.
+    # libjpeg fills missing or broken data with gray and says nothing.
     if data.rfind(_END, header.scan) < 0:
         raise ValueError("its end is missing")
-    try:
-        space = "CMYK" if channels == 4 else "GRAY"
-        simplejpeg.decode_jpeg(data, space, min_width=1, min_height=1, strict=True)
-    except ValueError as error:
-        if any(sign in str(error).lower() for sign in _DAMAGE):
-            raise
+    if not header.lossless:  # that cannot be reduced, and simplejpeg would overrun its buffer
+        _check_strictly(data, "CMYK" if channels == 4 else "GRAY")
     samples = widen(
         imagecodecs.jpeg8_decode(data, outcolorspace="CMYK" if channels == 4 else None), bits
     )

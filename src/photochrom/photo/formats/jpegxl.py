@@ -13,21 +13,34 @@ from photochrom.errors import PhotoError
 from photochrom.photo import profiles
 from photochrom.photo.formats.boxes import boxes
 from photochrom.photo.formats.jpeg import read_jpeg
-from photochrom.photo.formats.raster import Raster, check_header, described, unpremultiply, widen
+from photochrom.photo.formats.raster import (
+    Raster,
+    check_header,
+    described,
+    gray_or_rgb,
+    unpremultiply,
+    widen,
+)
 from photochrom.photo.metadata import exif
 
 _SIGNATURE = b"\xff\x0a"
 _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
+_LONGEST_HEADER = 2048
 _CUSTOM = 2
 _WHITES = {1: profiles.D65, 10: (1 / 3, 1 / 3), 11: (0.314, 0.351)}
 
 
 class _Bits:
     def __init__(self, data: bytes) -> None:
-        self._rest = int.from_bytes(data, "little")
+        self._all = int.from_bytes(data, "little")
+        self.position = 0
+
+    def at(self, position: int, count: int) -> int:
+        return (self._all >> position) % (1 << count)
 
     def take(self, count: int = 1) -> int:
-        value, self._rest = self._rest % (1 << count), self._rest >> count
+        value = self.at(self.position, count)
+        self.position += count
         return value
 
     def choice(self, *ranges: int | tuple[int, int]) -> int:
@@ -95,15 +108,22 @@ def _is_premultiplied(bits: _Bits) -> bool:
     return bool(bits.take())
 
 
-def _colors(bits: _Bits) -> tuple[bytes | None, int]:
-    """A profile, and H.273's number for the tone curve."""
-    if bits.take():
-        return None, profiles.SRGB_TRANSFER
-    embedded, space = bits.take(), bits.enum()
-    if embedded or space > 1:  # read as sRGB, its tones would be wrong
+def _embedded_profile(data: bytes) -> bytes:
+    """It is entropy-coded, and only another binding hands it over."""
+    try:
+        from pillow_jxl.JpegXLImagePlugin import JXLImageFile
+    except ImportError as error:
         raise PhotoError(
-            "JPEG XL with an embedded ICC profile is not read; convert it to PNG with djxl"
-        )
+            'reading lossless JPEG XL with an ICC profile needs the extra "jxl": '
+            'pip install "photochrom[jxl]"'
+        ) from error
+    return bytes(JXLImageFile(io.BytesIO(data)).info["icc_profile"])
+
+
+def _stated_colors(bits: _Bits) -> tuple[bytes | None, int]:
+    """A profile, and H.273's number for the tone curve."""
+    if (space := bits.enum()) > 1:
+        raise PhotoError("JPEG XL that is neither gray nor RGB is not read")
     number = bits.enum()
     white = bits.chromaticities(1) if number == _CUSTOM else _WHITES[number]
     number = 1 if space == 1 else bits.enum()  # gray has no primaries
@@ -114,30 +134,54 @@ def _colors(bits: _Bits) -> tuple[bytes | None, int]:
     return profiles.build(white, primaries, profiles.GAMMAS.get(transfer)), transfer
 
 
+def _decode(stream: bytes, file: BinaryIO) -> Raster:
+    bits = _Bits(stream[:_LONGEST_HEADER])
+    bits.take(8 * len(_SIGNATURE))
+    check_header(*bits.size(), file)
+    orientation, depth, premultiplied = 1, 8, False
+    profile, transfer = None, profiles.SRGB_TRANSFER
+    if not bits.take():  # else all is as above
+        orientation = _orientation(bits)
+        place_of_depth, depth = bits.position, bits.depth()
+        bits.take()  # whether 16-bit buffers suffice
+        premultiplied = _is_premultiplied(bits)
+        in_xyb, in_srgb = bits.take(), bits.take()
+        if in_srgb:
+            pass
+        elif not bits.take():
+            profile, transfer = _stated_colors(bits)
+        elif not in_xyb:
+            profile = _embedded_profile(stream)
+        else:
+            # From XYB, libjxl does not go back to an ICC profile, but to linear sRGB. That bands
+            # at 8 bits. XYB has no depth of its own, so two bits of the header can ask for 12.
+            profile = profiles.numbered(1, profiles.LINEAR_TRANSFER)
+            if bits.at(place_of_depth, 3) == 0:
+                head = int.from_bytes(stream[:_LONGEST_HEADER], "little") | 4 << place_of_depth
+                length = min(len(stream), _LONGEST_HEADER)
+                stream, depth = head.to_bytes(length, "little") + stream[length:], 12
+    samples = widen(imagecodecs.jpegxl_decode(stream, 0, keeporientation=True), depth)
+    if premultiplied:
+        unpremultiply(samples)
+    space = gray_or_rgb(samples)
+    return Raster(samples, space, profile=profile, orientation=orientation, transfer=transfer)
+
+
 def read_jpegxl(file: BinaryIO, page: int) -> Raster:
     data = file.read()
     found: dict[bytes, bytes] = {}
+    stream = []
     for kind, content in [(b"jxlc", data)] if data.startswith(_SIGNATURE) else boxes(data):
         if kind == b"brob":  # another box, compressed
             kind, content = content[:4], bytes(imagecodecs.brotli_decode(content[4:]))
+        if kind in (b"jxlc", b"jxlp"):  # all of the codestream, or a numbered part
+            stream.append(content[4:] if kind == b"jxlp" else content)
         found.setdefault(kind, content)
-    bits = _Bits((found.get(b"jxlc") or found[b"jxlp"][4:])[len(_SIGNATURE) : 2048])
-    check_header(*bits.size(), file)
     if b"jbrd" in found:  # a JPEG, packed without loss
-        return read_jpeg(io.BytesIO(imagecodecs.jpegxl_decode_jpeg(data, 1)), page)
-
-    orientation, depth, premultiplied = 1, 8, False
-    profile, transfer = None, profiles.SRGB_TRANSFER
-    if not bits.take():
-        orientation, depth = _orientation(bits), bits.depth()
-        bits.take()  # whether 16-bit buffers suffice
-        premultiplied = _is_premultiplied(bits)
-        bits.take()  # whether it is coded in XYB, which the decoder undoes
-        profile, transfer = _colors(bits)
-    samples = widen(imagecodecs.jpegxl_decode(data, 0, keeporientation=True), depth)
-    if premultiplied:
-        unpremultiply(samples)
-    block = found.get(b"Exif", b"")
+        check_header(*_Bits(stream[0][len(_SIGNATURE) : _LONGEST_HEADER]).size(), file)
+        return read_jpeg(io.BytesIO(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)), page)
+    raster = _decode(b"".join(stream), file)
+    block = found.get(b"Exif", b"")  # it begins with the offset of its TIFF structure
     tags = exif.parse(block[4 + int.from_bytes(block[:4]) :])
-    raster = described(samples, tags, xmp=found.get(b"xml ", b""), profile=profile)
-    return replace(raster, orientation=orientation, transfer=transfer)
+    metadata = described(raster.samples, tags, xmp=found.get(b"xml ", b"")).metadata
+    return replace(raster, metadata=metadata)

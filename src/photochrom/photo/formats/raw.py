@@ -45,7 +45,8 @@ def read_raw(file: BinaryIO, page: int) -> Raster:
             with suppress(rawpy.LibRawError):
                 preview = bytes(raw.extract_thumb().data)
             samples = raw.postprocess(
-                use_camera_wb=True,
+                # Asked for a balance that the file lacks, LibRaw would guess one from the picture.
+                use_camera_wb=min(raw.camera_whitebalance[:3]) > 0,
                 no_auto_bright=True,
                 adjust_maximum_thr=0,
                 gamma=(2.4, 12.92),

@@ -198,7 +198,7 @@ def write_tiff(file: BinaryIO, raster: Raster) -> None:
     row = width * channels * samples.itemsize
     rows = min(max(_STRIP_BYTES // row, 1), height)
     starts = range(0, height, rows)
-    tags = metadata.exif_block()
+    tags = metadata.exif_block().without((Tag.ExifImageWidth, Tag.ExifImageHeight))  # not in TIFF
     if metadata.comments:
         tags.setdefault(Tag.ImageDescription, Entry.text(metadata.comment))
     blocks = {

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from PIL.TiffTags import LONG, RATIONAL, SHORT, UNDEFINED
+from PIL.ExifTags import GPS
+from PIL.TiffTags import BYTE, LONG, RATIONAL, SHORT, UNDEFINED
 
 from photochrom.photo.metadata import geometry, iptc, xmp
 from photochrom.photo.metadata.exif import IFD, Directory, Entry, Tag
@@ -72,18 +73,22 @@ class Metadata:
         return Directory({**self.exif, **resolution})
 
     def describing(self, size: tuple[int, int], srgb: bool) -> "Metadata":
-        """With the tags that an EXIF directory must have about the pixels of its file."""
-        if IFD.Exif not in self.exif:
-            return self
-        inner = {
-            Tag.ExifVersion: Entry(UNDEFINED, b"0232"),
-            Tag.FlashPixVersion: Entry(UNDEFINED, b"0100"),
-            **self.exif.inner(IFD.Exif),
-            Tag.ColorSpace: Entry.of(SHORT, 1 if srgb else 0xFFFF),
-            Tag.ExifImageWidth: Entry.of(LONG, size[0]),
-            Tag.ExifImageHeight: Entry.of(LONG, size[1]),
-        }
-        return replace(self, exif=Directory({**self.exif, IFD.Exif: Directory(inner)}))
+        """With the tags that EXIF requires: its versions, and the size and colours of the file."""
+        tags = Directory(self.exif)
+        if gps := tags.inner(IFD.GPSInfo):
+            tags[IFD.GPSInfo] = Directory({GPS.GPSVersionID: Entry.of(BYTE, 2, 3, 0, 0), **gps})
+        if old := tags.inner(IFD.Exif):
+            inner = {
+                Tag.FlashPixVersion: Entry(UNDEFINED, b"0100"),
+                **old,
+                # Cameras often state a version that is older than some of their tags.
+                Tag.ExifVersion: Entry(UNDEFINED, max(old.data(Tag.ExifVersion)[:4], b"0232")),
+                Tag.ColorSpace: Entry.of(SHORT, 1 if srgb else 0xFFFF),
+                Tag.ExifImageWidth: Entry.of(LONG, size[0]),
+                Tag.ExifImageHeight: Entry.of(LONG, size[1]),
+            }
+            tags[IFD.Exif] = Directory(inner)
+        return replace(self, exif=tags)
 
     def turned(self, turn: geometry.Turn, size: tuple[int, int]) -> "Metadata":
         """For the picture after `turn`, which leaves it with this width and height."""

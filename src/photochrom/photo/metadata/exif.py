@@ -35,11 +35,11 @@ _DESCRIPTIVE = {
     *(Tag.DateTime, Tag.Artist, Tag.HostComputer, Tag.Copyright, Tag.Rating, Tag.RatingPercent),
     *(Tag.XPTitle, Tag.XPComment, Tag.XPAuthor, Tag.XPKeywords, Tag.XPSubject, Tag.ImageID),
     *(Tag.ProcessingSoftware, Tag.UniqueCameraModel, Tag.CameraSerialNumber),
-    *(IFD.Exif, IFD.GPSInfo),
+    *(Tag.ImageHistory, Tag.ImageNumber, IFD.Exif, IFD.GPSInfo),
 }
 # Raw files (TIFF/EP) have these in the main directory. Other formats have them in EXIF's own.
 _EXPOSURE = {
-    *(Tag.DateTimeOriginal, Tag.DateTimeDigitized, Tag.ImageHistory, Tag.ImageNumber),
+    *(Tag.DateTimeOriginal, Tag.DateTimeDigitized),
     *(Tag.ExposureTime, Tag.FNumber, Tag.ISOSpeedRatings, Tag.ExposureProgram, Tag.UserComment),
     *range(Tag.ShutterSpeedValue, Tag.FocalLength + 1),
 }
