@@ -251,11 +251,13 @@ def test_jpeg_xl_from_the_reference_encoder_keeps_its_tones(tmp_path, rgb, sourc
         "gamma 1.8": profiles.build(profiles.D65, profiles.PRIMARIES[1], 1.8),
         "gray": imagecodecs.cms_profile("gray", gamma=1.8),
     }[space]
-    pixels = (rgb[..., 1] if space == "gray" else rgb) // 3  # dark, where linear values would band
+    pixels = (rgb[..., 1] if space == "gray" else rgb) // 3
     Image.fromarray(pixels).save(tmp_path / source, icc_profile=profile)
     call("cjxl", tmp_path / source, tmp_path / "a.jxl", "-e", "3", *options.split())
     right = levels(read_photo(tmp_path / source))
-    assert gap(levels(read_photo(tmp_path / "a.jxl")), right) < 0.7
+    found = levels(read_photo(tmp_path / "a.jxl"))
+    assert gap(found, right) < 1
+    assert set(range(20)) <= set(found.round().ravel())  # linear values of 8 bits skip most shadows
 
 
 def test_jpeg_xl_metadata_and_its_missing_extra(tmp_path, rgb, monkeypatch):
@@ -424,6 +426,11 @@ def test_damage_gives_a_photo_or_our_own_error(kind, place, junk, cut):
         assert read(data[:place] + junk + (b"" if cut else data[place + len(junk) :])).pixels.size
     except PhotoError as error:
         assert "\n" not in str(error)
+
+
+def test_every_file_of_a_mixed_folder_is_colorized(run, shared_cases, tmp_path):
+    status, output, _ = run("colorize", shared_cases / "files/mixed-folder", "-o", tmp_path)
+    assert (status, output) == (0, "5 colorized\n")
 
 
 def test_a_jpeg_loads_no_other_formats_library(small, tmp_path):

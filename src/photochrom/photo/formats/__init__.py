@@ -85,8 +85,8 @@ _ANY = 2**31 - 1
 _TIFF = rb"II[*+]\0|MM\0[*+]"
 # Canon's three, Phase One, Olympus, Panasonic, Fujifilm, Minolta and Sigma.
 _RAW = (
-    rb"II\*\0....CR\x02|....ftypcrx |II....HEAPCCDR|II\*\0....IIII|IIR[OS]|MMOR|IIU\0"
-    rb"|FUJIFILM|\0MRM|FOVb"
+    rb"II\*\0....CR\x02|....ftypcrx |II....HEAPCCDR|II\*\0....IIII|IIR[OS].\0|MMOR\0|IIU\0"
+    rb"|FUJIFILMCCD|\0MRM|FOVb"
 )
 _RAW_ENDINGS = "dng nef nrw arw sr2 srf pef srw 3fr fff erf mef mos dcr kdc k25"
 _HEIC = rb"....ftyp(he[iv].|m[is]f1)"
@@ -111,7 +111,7 @@ FORMATS = (
     Format("PDF", rb"(\xef\xbb\xbf)?\s*%PDF-", "pdf", "pdf", paged=True),
     Format("DICOM", rb".{128}DICM", "dcm"),
     Format("DjVu", rb"AT&TFORM", "djvu djv"),
-    Format("DPX and Cineon", rb"SDPX|XPDS|\x80\x2a\x5f\xd7", "dpx cin"),
+    Format("DPX and Cineon", rb"SDPX\0|XPDS..\0\0|\x80\x2a\x5f\xd7", "dpx cin"),
     Format("FITS", rb"SIMPLE  =", "fits"),
     Format("GIMP", rb"gimp xcf ", "xcf"),
     Format("JPEG XR", rb"II\xbc\x01", "jxr wdp hdp"),
@@ -119,14 +119,15 @@ FORMATS = (
     Format("OpenEXR", rb"v/1\x01", "exr"),
     Format("PAM and PFM", rb"P7\s+[#A-Z]|P[Ff]\s+\d", "pam pfm"),
     Format("Photo CD", rb".{2048}PCD_IPI", "pcd"),
-    Format("QOI", rb"qoif", "qoi"),
+    Format("QOI", rb"qoif\0", "qoi"),
     Format("Radiance HDR", rb"#\?(RADIANCE|RGBE)", "hdr"),
 )
 WRITTEN = {extension: f for f in FORMATS if f.longest_side for extension in f.extensions}
 LAYERED = ("psd", "psb")
-STAND_INS = {f.extensions[0]: f.stand_in for f in FORMATS if not f.longest_side}
-ENDINGS = {ending for f in FORMATS for ending in f.endings.split()} - {"|"}
-"""Of all picture files in the table, whether they are read or refused."""
+# Of pictures that are not read either, and whose headers are too weak or too rare to list.
+_OTHER_ENDINGS = "tga pcx pct pict sgi ras iff lbm fpx psp pspimage kra ora afphoto eps jls jb2 bpg"
+ENDINGS = {e for f in FORMATS for e in f.endings.split() if e != "|"} | {*_OTHER_ENDINGS.split()}
+"""Of all picture files, whether they are read or refused."""
 
 
 def identify(file: BinaryIO) -> Format | None:

@@ -73,7 +73,8 @@ class _Extras:
 
 def read_png(file: BinaryIO, page: int) -> Raster:
     data = file.read()
-    check_header(*struct.unpack_from(">II", data, 16), file, 8300)
+    width, height = struct.unpack_from(">II", data, 16)
+    check_header(width, height, file, 8300)
     extras, of_pixels = _Extras(), [memoryview(data)[:8]]
     for kind, chunk in _chunks(data):
         if kind in _OF_PIXELS:

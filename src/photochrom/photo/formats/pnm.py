@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from photochrom.photo.color import Pixels
 from photochrom.photo.formats.raster import Raster, check_header, described, widen
 from photochrom.photo.metadata.exif import Directory
 
@@ -25,6 +26,7 @@ def read_pnm(file: BinaryIO, page: int) -> Raster:
         raise ValueError(f"its white is {white}")
 
     count = height * width * channels
+    values: Pixels
     if plain:
         text = re.sub(_COMMENT, b"", data[header.end() :])
         text = text.replace(b"0", b"0 ").replace(b"1", b"1 ") if bilevel else text

@@ -121,7 +121,8 @@ def widen(samples: NDArray[Any], bits: int, white: int | None = None) -> Pixels:
     if white == np.iinfo(kind).max:
         return samples.astype(kind, copy=False)
     ramp: Pixels = np.linspace(0, np.iinfo(kind).max, white + 1).round().astype(kind)
-    return np.pad(ramp, (0, 65535 - white), "edge")[samples]
+    widened: Pixels = np.pad(ramp, (0, 65535 - white), "edge")[samples]
+    return widened
 
 
 def unpremultiply(samples: Pixels) -> None:

@@ -1,10 +1,7 @@
 """Captions, dates and credits: carried from the original to every output."""
 
-import mmap
-import os
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from PIL.ExifTags import GPS
 from PIL.TiffTags import BYTE, LONG, RATIONAL, SHORT, UNDEFINED
@@ -12,7 +9,6 @@ from PIL.TiffTags import BYTE, LONG, RATIONAL, SHORT, UNDEFINED
 from photochrom.photo.metadata import geometry, iptc, xmp
 from photochrom.photo.metadata.exif import IFD, Directory, Entry, Tag
 
-_STAMP_REACH = 1 << 20
 _ALTERED = "http://cv.iptc.org/newscodes/digitalsourcetype/compositeWithTrainedAlgorithmicMedia"
 # XMP that describes the old file's pixels, or a part of that file which outputs do not have.
 _STALE_XMP = re.compile(
@@ -65,12 +61,10 @@ class Metadata:
     def exif_block(self) -> Directory:
         """With the resolution, which TIFF and EXIF require. Without DPI it is given no unit."""
         x, y = self.dpi or (1, 1)
-        resolution = {
-            Tag.XResolution: Entry.of(RATIONAL, x),
-            Tag.YResolution: Entry.of(RATIONAL, y),
-            Tag.ResolutionUnit: Entry.of(SHORT, 2 if self.dpi else 1),
-        }
-        return Directory({**self.exif, **resolution})
+        tags = Directory(self.exif)
+        tags[Tag.XResolution], tags[Tag.YResolution] = Entry.of(RATIONAL, x), Entry.of(RATIONAL, y)
+        tags[Tag.ResolutionUnit] = Entry.of(SHORT, 2 if self.dpi else 1)
+        return tags
 
     def describing(self, size: tuple[int, int], srgb: bool) -> "Metadata":
         """With the tags that EXIF requires: its versions, and the size and colours of the file."""
@@ -142,16 +136,3 @@ class Metadata:
         for name, value in ours.items():
             packet.add(name, [value])
         return replace(self, xmp=packet.tobytes())
-
-
-def read_stamp(path: Path, name: str) -> str | None:
-    """A value that `Metadata.stamped` wrote, if the file is an output of Photochrom.
-
-    XMP is plain text in every format, so that it can be found without decoding the file.
-    """
-    if not (os.path.isfile(path) and os.access(path, os.R_OK) and path.stat().st_size):
-        return None
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        ends = data[:_STAMP_REACH] + data[-_STAMP_REACH // 4 :]  # WebP puts it last
-    found = re.search(f'photochrom:{name}(?:>|=")([^<"]*)'.encode(), ends)
-    return found[1].decode(errors="replace") if found else None
