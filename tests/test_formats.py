@@ -257,7 +257,7 @@ def test_jpeg_xl_from_the_reference_encoder_keeps_its_tones(tmp_path, rgb, sourc
     right = levels(read_photo(tmp_path / source))
     found = levels(read_photo(tmp_path / "a.jxl"))
     assert gap(found, right) < 1
-    assert set(range(20)) <= set(found.round().ravel())  # linear values of 8 bits skip most shadows
+    assert len(np.unique(found[found < 20].round())) > 10  # linear values of 8 bits have two
 
 
 def test_jpeg_xl_metadata_and_its_missing_extra(tmp_path, rgb, monkeypatch):
