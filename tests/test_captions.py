@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -143,3 +146,54 @@ def test_any_text_gives_phrases_that_say_something(text):
 def test_long_text_is_refused():
     with pytest.raises(ControlError, match=f"limit is {LONGEST_TEXT}"):
         parse("a red car " * 200)
+
+
+def test_pronouns_mean_the_very_person_who_was_named():
+    coat, hat, tie = parse("the girl on the left has a red coat. Her hat is blue. His tie is green")
+    assert hat.owner is coat.owner
+    assert not hat.owner.implied
+    assert tie.owner.implied
+
+
+def test_two_people_of_one_name_are_two_owners():
+    first, second = parse("a man in red and a man in blue")
+    assert first.owner is not second.owner
+
+
+@pytest.mark.parametrize(
+    ("owner", "seen"), [("grandma", "woman"), ("my uncle", "man"), ("Anna", "person")]
+)
+def test_relatives_and_names_are_sought_as_people(owner, seen):
+    assert parse(f"{owner}'s coat is red")[0].owner.visible_thing == seen
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "advice"),
+    [
+        ("a red hat, but no green coat", "not-understood", "no green coat"),
+        ("a red hat and a gren coat", "not-understood", 'did you mean "green"'),
+        ("a red hat. Grüne Uniformen", "not-english", "write in English"),
+    ],
+)
+def test_what_is_left_out_is_reported_beside_what_is_painted(text, kind, advice):
+    reading = read(text)
+    assert [phrase.text for phrase in reading.phrases] == ["red hat"]
+    assert [note.kind for note in reading.notes] == [kind]
+    assert advice in reading.notes[0].message
+
+
+@given(st.lists(st.sampled_from(sorted(set(" ".join(SENTENCES).split()))), min_size=1, max_size=14))
+def test_no_words_pass_in_silence(words):
+    reading = read(" ".join(words))
+    assert reading.phrases or reading.notes
+    for phrase in reading.phrases:
+        owners = []
+        while phrase := phrase.owner:
+            assert all(phrase is not other for other in owners)
+            assert phrase.words
+            owners.append(phrase)
+
+
+def test_reading_needs_no_pytorch():
+    code = "from photochrom.controls.captions import parse; parse('a red dirndl'); import sys; "
+    subprocess.run([sys.executable, "-c", code + "assert 'torch' not in sys.modules"], check=True)

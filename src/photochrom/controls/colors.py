@@ -45,6 +45,7 @@ _OURS = {
     "gold": "#d9a52a",
     "brass": "#b5923c",
     "orange": "#f97306",
+    "yellow": "#e7c71f",
     "brown": "#7a4a26",
     "khaki": "#b0a071",
     "beige": "#dccaa4",
@@ -61,6 +62,7 @@ _BROAD = frozenset(
 _OF_HAIR = {
     "red": "ginger",
     "orange": "ginger",
+    "auburn": "chestnut",
     "yellow": "blond",
     "gold": "blond",
     "golden": "blond",
@@ -124,7 +126,9 @@ class Shade:
             return surfaces.complexion(lightness)
         shade = self._of_hair() if surface == "hair" else self
         own_lightness, chroma = surfaces.body_color(shade.rgb, surface)
-        return surfaces.lit(own_lightness + shade.shift, chroma * shade.strength, lightness)
+        # A darker shade is the same dye with less light, which `lit` already allows for.
+        own_lightness += max(shade.shift, 0)
+        return surfaces.lit(own_lightness, chroma * shade.strength, lightness)
 
     def is_reachable(self, lightness: float, surface: Surface = "matte") -> bool:
         """Whether a surface of that lightness, given this chroma, would go by this name."""
@@ -153,7 +157,8 @@ def shade_named(words: list[str]) -> Shade | None:
         rgb = parse_color(name)
         return Shade(f"#{bytes(rgb).hex()}", rgb)
     bare = _SUFFIX.sub("", name).replace("grey", "gray")
-    is_thing = bare in _THINGS and not _SUFFIX.search(name)
+    first, _, noun = bare.partition(" ")
+    is_thing = (noun if first in _BROAD and noun else bare) in _THINGS and not _SUFFIX.search(name)
     if bare in color_names() and not is_thing and not _intensifies(words[0]):
         return Shade(re.sub(r" colou?r$", "", name), parse_color(color_names()[bare]))
     if len(words) > 1 and words[0] in MODIFIERS and (rest := shade_named(words[1:])):

@@ -53,14 +53,22 @@ def _hue(chroma: Floats) -> Floats:
 def body_color(rgb: RGB, surface: Surface) -> tuple[float, Floats]:
     """The lightness and chroma (2) of a real surface that goes by the screen colour `rgb`.
 
-    It keeps the hue, and has at most the chroma that strong paint, or an iris, has in that hue.
+    It keeps the hue, and has at most the chroma that strong paint has in that hue. An iris takes
+    the eye colour that is nearest in hue.
     """
     linear = color.decode_srgb(np.array([rgb], np.float32) / 255)
     reflected = _OUTSIDE_REFLECTANCE + (1 - _OUTSIDE_REFLECTANCE) * linear
     (lightness,), (chroma,) = color.split(color.encode_srgb(reflected))
-    strongest = _split(_IRISES if surface == "iris" else _PAINTS)[1]
-    limit = np.interp(_hue(chroma), _hue(strongest), np.hypot(*strongest.T), period=2 * np.pi)
-    return float(lightness), chroma * min(float(limit / max(np.hypot(*chroma), 1e-6)), 1)
+    hue = _hue(_split((rgb,))[1][0])
+    if surface == "iris":
+        tones, irises = _split(_IRISES)
+        nearest = np.cos(_hue(irises) - hue).argmax()
+        lightness, hue, limit = tones[nearest], _hue(irises[nearest]), np.hypot(*irises[nearest])
+    else:
+        paints = _split(_PAINTS)[1]
+        limit = np.interp(hue, _hue(paints), np.hypot(*paints.T), period=2 * np.pi)
+    length = min(float(np.hypot(*chroma)), float(limit))
+    return float(lightness), length * np.array([np.cos(hue), np.sin(hue)], np.float32)
 
 
 def lit(own_lightness: float, chroma: Floats, lightness: Floats) -> Floats:

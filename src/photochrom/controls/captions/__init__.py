@@ -47,6 +47,8 @@ def read(text: str) -> Reading:
     owners = {id(phrase.owner) for phrase in clauses.phrases}
     phrases = []
     for phrase in clauses.phrases:
+        if phrase.owner and not phrase.owner.words:  # "red-haired", of nobody in particular
+            phrase.owner = None
         if phrase.shade:
             phrases.append(phrase)
         elif id(phrase) in owners or phrase.implied or phrase.head in ("", *PICTURES):
@@ -88,8 +90,8 @@ def _is_foreign(tokens: list[Token]) -> bool:
     Languages share words: only "une" gives "une robe orange" away. An unknown word after a colour
     stands where English puts a noun, so "blue Studebaker" passes.
     """
-    words = [token for token in tokens if token.kind is not Kind.AND or token.text.isalpha()]
-    unknown = [token.kind is Kind.WORD and not is_english(token.text) for token in words]
+    words = [token for token in tokens if token.text != ","]
+    unknown = [t.kind is Kind.WORD and t.text.isalpha() and not is_english(t.text) for t in words]
     if not any(unknown):
         return False
     if any(token.kind is Kind.COLOR for token in words[: unknown.index(True)]):
@@ -99,6 +101,8 @@ def _is_foreign(tokens: list[Token]) -> bool:
 
 
 def _spelling_advice(word: str) -> str:
+    if word.startswith("#"):
+        return "a colour code has three or six hex digits, as in #8a2f2a"
     similar = get_close_matches(word, color_names(), n=1, cutoff=0.8)
     return f'did you mean "{similar[0]}"?' if similar else f'"{word}" is not a known English word'
 

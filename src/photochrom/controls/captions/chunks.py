@@ -21,6 +21,7 @@ from photochrom.controls.colors import MODIFIERS, shade_named
 _DETERMINERS = (Kind.ARTICLE, Kind.NUMBER, Kind.POSSESSIVE)
 _CONTENT = (Kind.WORD, Kind.COLOR)
 _SIDES = ("left", "leftmost", "right", "rightmost", "middle", "upper", "lower")
+_BEFORE_LONE_COLORS = ("in", "to", "into", "add", "use")
 _SINGULAR = ("a", "an", "one", "this", "each", "every", "another")
 
 
@@ -60,6 +61,9 @@ class _Run:
         self.determiners: list[Token] = []
         self.body: list[Token] = []
         self.verb: Token | None = None
+        wearer = token_at(tokens, start - 2)
+        is_in = before.text == "in" and (wearer.text in PEOPLE or wearer.kind is Kind.WEAR)
+        self._is_clothing = is_in or before.kind is Kind.WEAR
         self._take_determiners()
         self._take_body()
 
@@ -72,7 +76,12 @@ class _Run:
         if any(token.text not in ("a", "an") for token in self.determiners):
             return False
         after_thing = self.before.kind in (Kind.BE, Kind.PRONOUN, Kind.THING, Kind.PLACE)
-        return after_thing or self.before.text in ("in", "to", "into", "add", "use")
+        return after_thing or self._is_clothing or self.before.text in _BEFORE_LONE_COLORS
+
+    @property
+    def _awaits_noun(self) -> bool:
+        is_open = bool(self.body) and not any(map(_is_noun, self.body))
+        return is_open and (bool(self.determiners) or self._peek().text == "one")
 
     # Where the run ends
 
@@ -92,8 +101,8 @@ class _Run:
                 return
             if token.kind in _CONTENT:
                 self.body.append(token)
-            elif token.text in ("one", "ones") and self.body and not any(map(_is_noun, self.body)):
-                self.body.append(replace(token, kind=Kind.WORD))  # "a blue one"
+            elif token.kind is Kind.NUMBER and self._awaits_noun:
+                self.body.append(replace(token, kind=Kind.WORD))  # "a blue one", "a red 2 door car"
             elif not (token.text in ("and", ",") and self._joins_modifiers()):
                 return
             self.end += 1
@@ -113,7 +122,8 @@ class _Run:
             ahead += 1
         # "The flag is red and white", but not "the flag is red and white clouds pass".
         if self._peek(ahead).kind is Kind.WORD:
-            return self.before.text == "in" and not any(map(_is_noun, self.body))
+            is_worn = self._is_clothing or self.before.text == "in"
+            return is_worn and not any(map(_is_noun, self.body))
         return following.kind is Kind.COLOR or self._is_predicate
 
     def _is_verb(self, word: str) -> bool:
@@ -135,8 +145,11 @@ class _Run:
             # "an orange sits on a plate".
             if self.body and self.determiners and self.determiners[-1].text in _SINGULAR:
                 return is_action and word.endswith("s") and not _is_noun(following)
-            acts = is_inflected_verb(word) and (is_action or following.kind is Kind.ARTICLE)
-            return acts and self._is_predicate and not self.determiners and not _is_noun(following)
+            if self.determiners or not self._is_predicate or not is_inflected_verb(word):
+                return False
+            if self._is_clothing and word.endswith("s"):
+                return following.kind not in (Kind.END, Kind.AND)
+            return (is_action or following.kind is Kind.ARTICLE) and not _is_noun(following)
         if following.kind is Kind.BE:
             return is_participle
         return is_participle or "NOUN" not in forms or self._agrees(word, is_action)
@@ -151,7 +164,11 @@ class _Run:
         subject = self.body[-1].text
         is_one = any(token.text in _SINGULAR for token in self.determiners)
         if is_inflected_verb(word):  # "a bus stops", against "two bus stops"
-            follows_belonging = is_personal(subject) and self.before.text in ("in", "with")
+            follows_belonging = is_personal(subject) and self.before.text in (
+                "in",
+                "with",
+                "wearing",
+            )
             return is_one or is_action or subject in PEOPLE or follows_belonging
         return is_plural(subject) and not is_one and self._peek(1).kind is not Kind.COLOR
 
@@ -203,6 +220,8 @@ class _Run:
         """Finds the noun among colour names: "an orange", "a red rose", "make the sky blue"."""
         if any(token.kind is Kind.WORD for token in body):
             return body
+        if spelled(self.determiners) == "one" and self.before.kind is Kind.AND:
+            return [*body, Token(Kind.WORD, "one")]  # "two dogs, one tan and one black"
         first, _, rest = body[0].text.partition(" ")
         is_listed = self.before.kind is Kind.AND or self._peek().kind is Kind.AND
         if len(body) > 1 and self.determiners and self._peek(-2).kind is Kind.COLOR:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from photochrom.controls.captions.phrase import Phrase
 from photochrom.controls.captions.pronouns import Mentions
 from photochrom.controls.captions.tokens import Kind, Token, token_at
-from photochrom.controls.captions.vocabulary import FABRICS, GROUPS
+from photochrom.controls.captions.vocabulary import ANIMALS, FABRICS, GROUPS, is_worn
+from photochrom.controls.colors import Shade
 
 _VERBS = (Kind.BE, Kind.HAVE, Kind.WEAR, Kind.VERB)
 _COLOR_LINKS = ("in", "to", "into", "from", "as", "with", "turns", "turned", "looks", "look")
@@ -26,6 +27,8 @@ class _Clause:
     is_stated: bool = False
     """Whether something has been said of the subjects, so that no more can join them."""
     is_command: bool = False
+    setting: Phrase | None = None
+    """Where it happens. The beach owns nothing in "a dog on the beach with a ball"."""
 
 
 class Clauses:
@@ -126,7 +129,9 @@ class Clauses:
     def _take_omitted_thing(self) -> None:
         """The second cap of "the boy's cap is green and the girl's is red"."""
         link, self._link = self._link, self._link[:1]
-        self._take_thing(Token(Kind.THING, "one", phrase=Phrase(["one"])), has_verb=True)
+        self._take_thing(
+            Token(Kind.THING, "one", phrase=Phrase(["one"]), determiner="the"), has_verb=True
+        )
         self._link = link[1:]
 
     def _is_restatement(self, last: Phrase, phrase: Phrase) -> bool:
@@ -150,12 +155,19 @@ class Clauses:
         """After "and" or a comma: one more subject, one more belonging, or a new clause."""
         clause = self._clause
         is_bare = not phrase.definite and not phrase.shade and self._link[-1].text == "and"
-        if is_bare and last.is_personal and phrase.is_personal and not has_verb and last.definite:
-            phrase.shade = None if last.current else last.shade  # "a red hat and scarf"
+        is_pair = is_bare and last.definite and is_worn(last.head) and is_worn(phrase.thing)
+        if is_pair and not has_verb and not last.current:
+            phrase.shade = last.shade  # "a red hat and scarf"
         if not clause.is_stated and not self._linked_by(*_VERBS):
             clause.subjects.append(phrase)
             if is_bare and phrase.is_personal:  # "his jacket and trousers"
                 phrase.owner = last.owner
+        elif last.owner and last.is_personal and phrase.is_personal and token.determiner != "the":
+            phrase.owner = (
+                phrase.owner or last.owner
+            )  # "a boy in a shirt and khaki pants is running"
+            if has_verb:
+                self._start_clause(phrase)
         elif has_verb or phrase.is_person or token.kind is Kind.PRONOUN or not last.owner:
             self._start_clause(phrase)
         elif phrase.is_personal:
@@ -169,11 +181,12 @@ class Clauses:
         """After a verb, a preposition or nothing: either of the two may own the other."""
         clause = self._clause
         word = self._link[-1].text if self._link else ""
-        if word == "of" and last.head in GROUPS and not last.shade:
+        is_of = word == "of" and len(self._link) == 1  # not "jumps out of"
+        if is_of and last.head in GROUPS and not last.shade:
             self.phrases[:] = [other for other in self.phrases if other is not last]
             phrase.owner = phrase.owner or last.owner
             self._replace_subject(last, phrase)
-        elif (word == "of" and (phrase.is_person or token.determiner not in ("", "a", "an"))) or (
+        elif (is_of and (phrase.is_person or token.determiner not in ("", "a", "an"))) or (
             word in ("on", "for") and last.is_personal and phrase.is_person
         ):
             last.owner = phrase
@@ -183,6 +196,8 @@ class Clauses:
             if not phrase.is_person:
                 phrase.owner = phrase.owner or self._owner_of(phrase, last)
             clause.is_stated = True
+            if token.determiner == "the" and self._linked_by(Kind.PREPOSITION):
+                clause.setting = phrase
 
     def _owner_of(self, phrase: Phrase, last: Phrase) -> Phrase | None:
         link = self._link[-1] if self._link else None
@@ -192,7 +207,10 @@ class Clauses:
         if link.kind in (Kind.HAVE, Kind.WEAR):
             return self._person or subject
         if link.text == "with":
-            return (self._person if phrase.is_personal else None) or last
+            if self._linked_by(Kind.VERB, "along"):  # "plays with a dog"
+                return None
+            wearer = self._person if phrase.is_personal and last.head not in ANIMALS else None
+            return wearer or (None if last is self._clause.setting else last)
         if link.text == "in" and (phrase.is_personal or self._linked_by(Kind.WEAR)):
             return self._person or last
         return None  # "a man in a boat" does not wear it
@@ -204,12 +222,11 @@ class Clauses:
             self._take_omitted_thing()
         clause = self._clause
         word = self._link[-1].text if self._link else ""
-        person = self._person
         if clause.last is None or (self._link and self._link[-1].kind is Kind.AND):
             self._colors.append(token)
             return
-        if self._linked_by(Kind.WEAR) or (word == "in" and person and not clause.last.is_personal):
-            clause.last = Phrase(["clothes"], owner=person or clause.last)
+        if self._names_clothes(clause.last, token):
+            clause.last = Phrase(["clothes"], owner=self._person or clause.last)
             clause.last.paint(token.shades)
             self.phrases.append(clause.last)
         elif self._link and self._link[-1].kind is not Kind.BE and word not in _COLOR_LINKS:
@@ -219,23 +236,36 @@ class Clauses:
                 phrase.paint(token.shades)
         clause.is_stated = True
 
+    def _names_clothes(self, last: Phrase, color: Token) -> bool:
+        """As in "a woman in red", and twice in "he wears navy and she burgundy"."""
+        if not self._link:
+            return (
+                last.is_person and not self._clause.is_command and not _part_meant(color.shades[0])
+            )
+        is_in = self._link[-1].text == "in" and self._person is not None and not last.is_personal
+        return is_in or self._linked_by(Kind.WEAR)
+
     def _described(self, last: Phrase) -> list[Phrase]:
         """The things of a colour that follows them."""
         subjects = self._clause.subjects
         if self._is_aside or self._linked_by("in", ":"):
             return [last if self._clause.is_stated else subjects[-1]]
-        if subjects[-1].is_person and last.owner and not last.shade and not self._link:
+        if self._clause.is_stated and not (self._link or last.shade or self._clause.is_command):
             return [last]  # "she has her hair red"
         if self._linked_by("are", "were", "be") or self._clause.is_command:
             return [phrase for phrase in subjects[:-1] if not phrase.shade] + subjects[-1:]
         return subjects[-1:]
 
     def _move_color_to_part(self, phrase: Phrase) -> None:
-        part = _PARTS_MEANT.get(phrase.shade.name.split()[-1]) if phrase.shade else None
+        part = _part_meant(phrase.shade) if phrase.shade else None
         if part and phrase.is_person:
             index = next(i for i, other in enumerate(self.phrases) if other is phrase)
             self.phrases.insert(index + 1, Phrase([part], phrase.shade, owner=phrase))
             phrase.shade = None
+
+
+def _part_meant(shade: Shade) -> str | None:
+    return _PARTS_MEANT.get(shade.name.split()[-1])
 
 
 def _may_own(first: Phrase, second: Phrase) -> bool:

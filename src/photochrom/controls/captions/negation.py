@@ -1,18 +1,24 @@
 """What words cannot paint: a colour that is denied, or that is only compared with another."""
 
+from itertools import pairwise
+
 from photochrom.controls.captions.tokens import Kind, Token, token_at
 
 _VERBS = (Kind.COMMAND, Kind.HAVE, Kind.WEAR, Kind.VERB)
 
 
 def is_comparison(chunks: list[Token]) -> bool:
-    """Whether a sentence compares, excepts or leaves a choice: "the hat is red or green"."""
+    """Whether a sentence compares, excepts, counts along a row or leaves a choice of colours."""
     kinds = {token.kind for token in chunks}
     leaves_choice = Kind.NOT not in kinds and any(
         token.text == "or" and token_at(chunks, index - 1).kind is Kind.COLOR
         for index, token in enumerate(chunks)
     )
-    return leaves_choice or Kind.COMPARISON in kinds
+    counts = any(
+        first.text == "from" and second.text in ("the left", "the right", "left", "right")
+        for first, second in pairwise(chunks)
+    )
+    return leaves_choice or counts or Kind.COMPARISON in kinds
 
 
 def split_denied(chunks: list[Token]) -> tuple[list[Token], list[list[Token]]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from photochrom.controls.captions.phrase import Phrase
 from photochrom.controls.captions.tokens import Token
-from photochrom.controls.captions.vocabulary import FEMALE, MALE
+from photochrom.controls.captions.vocabulary import FEMALE, MALE, singular
 
 _NOUNS = {
     **dict.fromkeys(("he", "him", "his"), "man"),
@@ -25,8 +25,14 @@ class Mentions:
         if phrase is None:
             return self._antecedent(token.text)
         if phrase.head in ("one", "ones"):
-            earlier = self._latest(lambda other: not other.is_person) or self._latest(bool)
-            phrase.words[-1:] = earlier.words if earlier else []
+            is_modified = bool(phrase.shade or phrase.place or token.determiner != "")
+            earlier = self._latest(lambda other: other.is_person != is_modified) or self._latest(
+                bool
+            )
+            words = list(earlier.words) if earlier else []
+            if earlier and not earlier.is_personal and phrase.head == "one":
+                words[-1] = singular(earlier.head)  # "two women, one in red"
+            phrase.words[-1:] = words
         if token.determiner in (*_NOUNS, "its"):
             phrase.owner = self._antecedent(token.determiner)
         self.phrases += [*token.parts, phrase]

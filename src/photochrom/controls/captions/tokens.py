@@ -102,7 +102,11 @@ _FILLERS = word_set(
 )
 _COLOR_NOUNS = word_set("color colour colors colours colored coloured tint hue tone")
 """They add nothing to "eye colour: blue"."""
-_NOT_COLORS = {("ice", "cream"), ("olive", "tree"), ("olive", "trees"), ("rose", "bush")}
+_NOT_COLORS = frozenset(
+    tuple(compound.split("-"))
+    for compound in """ice-cream olive-tree olive-trees rose-bush golden-hour navy-officer
+        navy-ship""".split()
+)
 _LONGEST_COLOR = 5
 
 _DATE = r"(?:(?:1[6-9]|20)\d\d(?:'?s)?|'?\d0s|'\d\d|\d+(?:st|nd|rd|th)[ -]century)\b"
@@ -169,6 +173,8 @@ def _classify(words: list[str]) -> list[Token]:
         index += len(color.text.split(" ")) if color and "(" not in word else 1
         if color:
             tokens.append(color)
+        elif word in ("left", "right") and previous.text in PEOPLE:  # "woman (left): red hat"
+            tokens.append(Token(Kind.PLACE, word, place=word))
         elif kind := _kind_of(word, previous):
             if previous.text in PEOPLE and is_plural(previous.text) and is_personal(word):
                 tokens.append(Token(Kind.GENITIVE, "'s"))  # "the girls dresses"

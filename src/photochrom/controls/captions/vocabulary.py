@@ -51,7 +51,7 @@ _WORN = word_set(
     kimono pinafore apron smock skirt kilt petticoat shirt tshirt blouse bodice corset top sweater
     sweatshirt hoodie jumper pullover cardigan jersey vest waistcoat trousers pants jeans slacks
     shorts breeches overalls dungarees leggings tights pyjamas pajamas swimsuit wetsuit bikini
-    trunks hat cap bonnet beret helmet turban hood veil headscarf headdress headband bandana
+    leotard trunks hat cap bonnet beret helmet turban hood veil headscarf headdress headband bandana
     crown mask scarf tie necktie bowtie cravat collar sleeve cuff lapel belt sash ribbon bow
     suspenders braces glove mitten sock stocking shoe boot sandal slipper sneaker heels glasses
     sunglasses spectacles goggles necklace earring bracelet brooch medal badge backpack lipstick"""
@@ -62,7 +62,7 @@ SURFACES: dict[str, Surface] = {
     **dict.fromkeys(word_set("eye eyes iris irises"), "iris"),
     **dict.fromkeys(word_set("skin complexion face faces hand hands arms legs neck"), "skin"),
 }
-_PERSONAL = _WORN | set(SURFACES) | word_set("lip mouth cheek nose nail")
+_BODY_PARTS = word_set("lip mouth cheek nose nail").union(SURFACES)
 
 PART_ADJECTIVES = {
     "haired": "hair",
@@ -86,6 +86,8 @@ PART_ADJECTIVES = {
 }
 """After a colour, each names the part that has it: "a red-haired girl"."""
 
+ANIMALS = word_set("dog puppy cat kitten horse pony donkey cow sheep goat bird bear elephant")
+"""They, and not a person named before them, have the collar in "a dog with a red collar"."""
 GROUPS = word_set("pair couple group bunch row herd flock crowd team lot set pile stack field")
 """In "a pair of shoes", the thing is the shoes."""
 FABRICS = word_set("silk satin velvet wool cotton linen lace tweed felt leather cloth brick")
@@ -126,14 +128,22 @@ def _spelling_dictionary() -> Container[str]:
 
 def is_english(word: str) -> bool:
     """The large dictionary is slow to load, so it is asked last."""
-    if word in PEOPLE or is_personal(word) or parts_of_speech(word):
+    if word in PEOPLE or is_personal(word) or parts_of_speech(word) or word.isdecimal():
         return True
     return (len(word) <= 2 and word.isascii()) or word in _spelling_dictionary()
 
 
+def singular(noun: str) -> str:
+    return "person" if noun == "people" else parts_of_speech(noun).get("NOUN", (noun,))[0]
+
+
+def is_worn(word: str) -> bool:
+    return word in _WORN or singular(word) in _WORN
+
+
 def is_personal(word: str) -> bool:
     """Whether it names something worn, or a part of the body."""
-    return not _PERSONAL.isdisjoint((word, *parts_of_speech(word).get("NOUN", ())))
+    return is_worn(word) or word in _BODY_PARTS or singular(word) in _BODY_PARTS
 
 
 def is_plural(word: str) -> bool:
