@@ -44,11 +44,11 @@ def read(text: str) -> Reading:
         raise ControlError(f"the text has {len(text)} characters; the limit is {LONGEST_TEXT}")
     clauses = Clauses()
     notes = [note for sentence in sentences(text) for note in _read_sentence(sentence, clauses)]
+    for phrase in clauses.phrases:
+        _drop_false_owner(phrase)
     owners = {id(phrase.owner) for phrase in clauses.phrases}
     phrases = []
     for phrase in clauses.phrases:
-        if phrase.owner and not phrase.owner.words:  # "red-haired", of nobody in particular
-            phrase.owner = None
         if phrase.shade:
             phrases.append(phrase)
         elif id(phrase) in owners or phrase.implied or phrase.head in ("", *PICTURES):
@@ -82,6 +82,16 @@ def _read_sentence(tokens: list[Token], clauses: Clauses) -> list[Note]:
         *(_not_understood(spelled(part), "say which colour a thing has") for part in denied),
         *(_not_understood(color.text, _EXAMPLE) for color in clauses.read(stated)),
     ]
+
+
+def _drop_false_owner(phrase: Phrase) -> None:
+    """A lone "red-haired" names no owner, and a pronoun can make a thing own itself."""
+    chain = [phrase]
+    while owner := chain[-1].owner:
+        if not owner.words or any(owner is earlier for earlier in chain):
+            chain[-1].owner = None
+        else:
+            chain.append(owner)
 
 
 def _is_foreign(tokens: list[Token]) -> bool:
