@@ -28,8 +28,8 @@ def add_to(commands: Commands) -> None:
     add(
         "--protocols",
         metavar="A,B",
-        help="of automatic, variants, hints, reconstruction, robustness, framing, "
-        "faults, reference, text and objects (default: all)",
+        help="of automatic, variants, hints, reconstruction, robustness, steadiness, "
+        "framing, faults, reference, text and objects (default: all)",
     )
     add(
         "--annotations",

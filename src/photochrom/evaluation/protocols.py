@@ -16,7 +16,8 @@ from photochrom.evaluation.measures import compare, delta_e, lab
 from photochrom.photo import color
 from photochrom.photo.color import Pixels
 from photochrom.photo.painting import Layer, paint
-from photochrom.photo.resample import resize
+from photochrom.photo.photo import Photo
+from photochrom.photo.resample import fit, resize
 from photochrom.training.ageing import aged
 from photochrom.training.phrases import nearest_word
 
@@ -91,6 +92,18 @@ def robustness(case: Case) -> Iterator[Trial]:
         "aged copy", {"delta_e_change": loss, "colorfulness": measures.colorfulness(worn)}, worn
     )
     yield Trial("half-size copy", {"delta_e_from_full": delta_e(half_lab, best_lab)})
+
+
+def steadiness(case: Case) -> Iterator[Trial]:
+    """At the photo's own size, with 4 pixels cut from its top and left. Gray photos will do."""
+    gray = Photo(case.original).gray
+    whole, cut = (
+        case.colorizer.open(part).colorize()[0].to_array() for part in (gray, gray[4:, 4:].copy())
+    )
+    size = fit(*cut.shape[1::-1], 250_000)
+    change = lab(resize(whole[4:, 4:], *size)) - lab(resize(cut, *size))
+    moved = float((np.linalg.norm(change[..., 1:], axis=-1) > 10).mean())
+    yield Trial("cropped by 4 pixels", {"moved": moved, "most_moved": moved})
 
 
 def framing(case: Case) -> Iterator[Trial]:
@@ -198,6 +211,7 @@ PROTOCOLS: dict[str, Callable[[Case], Iterator[Trial]]] = {
         hints,
         reconstruction,
         robustness,
+        steadiness,
         framing,
         faults,
         reference,

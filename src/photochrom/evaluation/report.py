@@ -21,7 +21,8 @@ from photochrom.session import Colorizer
 
 _SHEET_ROWS = 12
 _COLUMNS = ("count", "psnr", "ssim", "delta_e", "colorfulness", "detail", "variety", "frechet")
-_MEDIANS = {"spill"}
+_SUMMARIES = dict.fromkeys(("spill", "leak", "changed"), np.median) | {"most_moved": np.max}
+"""The other measures are averaged."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def evaluate(
 def _summary(measures: dict[str, list[float]]) -> dict[str, float]:
     summary = {"count": float(len(next(iter(measures.values()))))}
     for name, numbers in measures.items():
-        summary[name] = float(np.median(numbers) if name in _MEDIANS else np.mean(numbers))
+        summary[name] = float(_SUMMARIES.get(name, np.mean)(numbers))
     return summary
 
 
