@@ -7,14 +7,17 @@ from PIL import Image
 from skimage.color import rgb2lab
 
 from photochrom import Result, Settings
-from photochrom.photo.painting import Layer
+from photochrom.controls.outlines import Outline
+from photochrom.controls.steps import Step
+from photochrom.stack import Edit, Stack
 
 SUIT = (150, 330)
 SUIT_ELSEWHERE = (70, 300)
 FACE = (225, 125)
 HAIR = (225, 40)
 WALL = (330, 60)
-HUES = {"red": 0, "orange": 25, "yellow": 60, "green": 120, "blue": 235, "purple": 295}
+HUES = {"red": 0, "orange": 25, "blond": 35, "yellow": 60, "olive": 75, "green": 120, "teal": 165}
+HUES |= {"blue": 235, "purple": 295}
 
 
 def color_at(picture, spot, radius=4):
@@ -46,5 +49,18 @@ def box_mask(left, top, right, bottom, size=(512, 512)):
 
 def tinted(photo, chroma=(0.05, 0.1), **settings):
     """A result that gives all of `photo` one chroma, made without the model."""
-    layer = Layer(photo.box, np.float32([[chroma]]))
-    return Result(photo, (layer,), Settings("test", **settings))
+    edit = Edit("Colour", Step("automatic"), Outline.whole(photo.box), np.float32([[chroma]]))
+    return Result(photo, Stack((edit,)), Settings("test", **settings))
+
+
+class Remembering:
+    """A colorizer that does the costly work on each photo once, however often servers restart."""
+
+    def __init__(self, colorizer, session):
+        self.model, self._colorizer = colorizer.model, colorizer
+        self._sessions = {session.photo.pixels.tobytes(): session}
+
+    def open(self, photo):
+        if (key := photo.pixels.tobytes()) not in self._sessions:
+            self._sessions[key] = self._colorizer.open(photo)
+        return self._sessions[key]

@@ -42,10 +42,11 @@ def test_a_hint_colours_its_whole_object_and_not_the_face(session, name):
     assert result.hints == (hint,)
 
 
-def test_two_hints_in_one_cell_both_count(session):
+def test_of_two_colours_on_one_thing_the_later_wins(session):
     left, right = (140, 332), (156, 332)
-    picture = session.colorize(hints=[Hint(*left, "red"), Hint(*right, "blue")])[0].to_array()
-    assert looks(picture, left, "red", 0) and looks(picture, right, "blue", 0)
+    (result,) = session.colorize(hints=[Hint(*left, "red"), Hint(*right, "blue")])
+    assert all(looks(result.to_array(), spot, "blue") for spot in (left, right, SUIT_ELSEWHERE))
+    assert [note.kind for note in result.notes] == ["conflict"]
 
 
 def test_strokes_of_one_pixel_count(session):

@@ -6,8 +6,8 @@ from PIL import Image
 from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, box_mask, color_at, gap, looks
 from skimage import data
 
-from photochrom import Hint, PhotochromError
-from photochrom.evaluation.measures import psnr
+from photochrom import Hint, Look, PhotochromError
+from photochrom.evaluation.measures import colorfulness, psnr
 from photochrom.photo.photo import Photo
 
 
@@ -109,7 +109,7 @@ def test_a_region_can_be_rolled_again(session, best):
 def test_recolouring_a_colour_photo_changes_only_what_is_named(colorizer, truth, control):
     picture = colorizer.open(truth).recolor(None, **control)[0].to_array()
     assert looks(picture, SUIT, "blue") and looks(picture, SUIT_ELSEWHERE, "blue")
-    assert np.array_equal(picture[:120], truth[:120])
+    assert np.array_equal(picture[:150], truth[:150])
 
 
 def test_recolouring_something_absent_changes_nothing(colorizer, truth):
@@ -164,7 +164,76 @@ def test_bad_edits_get_clear_errors(session, best, colorizer):
             lambda: session.recolor(best, box_mask(0, 0, 9, 9), hints=[Hint(*SUIT, "red")]),
             "outside the region",
         ),
+        (lambda: session.colorize(boldness=2), "boldness"),
+        (lambda: session.colorize(look="nobody's"), "no look named"),
         (lambda: session.colorize(text="x" * 2000), "limit"),
     ]:
         with pytest.raises(PhotochromError, match=message):
             call()
+
+
+def test_a_gray_mask_applies_in_part(session, best):
+    full = session.paint(best, np.ones((512, 512), bool), "blue").to_array().astype(float)
+    for level in (64, 128):
+        part = session.paint(best, np.full((512, 512), level, np.uint8), "blue").to_array()
+        assert np.abs(part - (best.to_array() + (full - best.to_array()) * level / 255)).max() <= 1
+    half, whole = (
+        session.recolor(best, np.full((512, 512), share), text="blue")[0].to_array()
+        for share in (0.5, 1.0)
+    )
+    assert gap(half, (whole / 2 + best.to_array() / 2)) < 1
+
+
+@pytest.mark.parametrize(("count", "gain"), [(10, 1.5), (100, 5)])
+def test_true_hints_all_over_inform_the_whole_photo(colorizer, gray, truth, best, count, gain):
+    spots = np.random.default_rng(count).integers(512, size=(count, 2)).tolist()
+    hints = [Hint(x, y, tuple(truth[y, x].tolist())) for x, y in spots]
+    session = colorizer.open(gray)
+    (result,) = session.colorize(hints=hints)
+    assert psnr(result.to_array(), truth) > psnr(best.to_array(), truth) + gain
+    assert result.hints == tuple(hints) and not session.maker.outliner.is_ready
+
+
+def test_many_clicks_on_one_thing_keep_to_it(session, best):
+    hints = [Hint(x, y, "blue") for x in (70, 110, 150) for y in (280, 305, 330)]
+    picture = session.colorize(hints=hints)[0].to_array()
+    assert looks(picture, SUIT, "blue") and np.array_equal(picture[:150], best.to_array()[:150])
+
+
+def test_what_is_kept_stays_and_is_reported(session):
+    kept = [Hint(*SUIT, "blue")]
+    (blue,) = session.colorize(hints=kept)
+    (result,) = session.recolor(blue, text="a green suit", keep=kept)
+    assert looks(result.to_array(), SUIT_ELSEWHERE, "blue") and kinds(result) == ["conflict"]
+
+
+def test_boldness(session, best):
+    safe, vivid = (session.colorize(boldness=value)[0] for value in (0, 1))
+    assert colorfulness(safe.to_array()) < colorfulness(vivid.to_array())
+    assert (safe.settings.boldness, vivid.settings.boldness) == (0, 1)
+    mask = session.select(*SUIT)
+    assert gap(*(session.recolor(best, mask, boldness=b)[0].to_array() for b in (0, 1))) > 0.1
+
+
+def test_a_look_is_saved_and_worn_in_the_library_the_command_and_a_csv(
+    session, run, gray, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PHOTOCHROM_DATA", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+    look = session.look_of(
+        session.colorize(hints=[Hint(*SUIT, "green")])[0], "Crew", clothes_only=True
+    )
+    look.save()
+    assert Look.load("crew") == look and not {"skin", "hair"} & set(look.colors)
+    with pytest.raises(PhotochromError, match="already"):
+        look.save()
+    assert looks(session.colorize(look="Crew")[0].to_array(), SUIT_ELSEWHERE, "green")
+
+    Image.fromarray(gray).save("a.png")
+    (tmp_path / "a.csv").write_text("file,look\na.png,the woman=Crew\n")
+    assert run("colorize", "a.png", "--csv", "a.csv")[0] == 0
+    assert looks(Image.open("a-color.png"), SUIT_ELSEWHERE, "green")
+    assert "already done" in "".join(run("colorize", "a.png", "--look", "the woman=Crew")[1:])
+    Look("Crew", {"clothes": "blue"}).save(overwrite=True)
+    assert "settings changed" in run("colorize", "a.png", "--csv", "a.csv")[2]
+    assert run("colorize", "a.png", "--look", "Nobody")[0] == 2

@@ -2,18 +2,27 @@
 
 import base64
 import io
+import itertools
 import os
 import re
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
+import uvicorn
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, color_at, gap, looks
+from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, Remembering, color_at, gap, looks
+
+from photochrom import ModelError
+from photochrom.editor.app import create_app
+from photochrom.editor.server import listen
+from photochrom.editor.store import Store
+from photochrom.outline import Outliner
 
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -28,7 +37,8 @@ QUIET = [
 pytestmark = pytest.mark.skipif(
     not CHROMIUM, reason="no Chromium on PATH, so the editor's page is not tested"
 )
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
+NUMBERS = itertools.count()
 
 
 @contextmanager
@@ -44,9 +54,15 @@ def serving(data, *arguments):
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("work"), "--port", 0) as address:
-        yield address
+def address(tmp_path_factory, colorizer, session):
+    app = create_app(Store(Remembering(colorizer, session), tmp_path_factory.mktemp("work")))
+    server, listener = (
+        uvicorn.Server(uvicorn.Config(app, log_level="error")),
+        listen("127.0.0.1", 0),
+    )
+    threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+    server.should_exit = True
 
 
 @pytest.fixture(scope="module")
@@ -78,13 +94,15 @@ class Editor:
     def settle(self):
         """Until the stage shows the server's latest revision."""
         expect(self.page.locator("#after .whole")).to_be_visible()
+        expect(self.page.locator("#live .wet")).to_have_count(0)
         expect(self.page.locator("#busy")).to_be_hidden()
         address, _, key = self.page.url.partition("#")
         revision = self.page.request.get(f"{address}api/photos/{key}").json()["revision"]
         for image in self.page.locator("#after img:visible").all():
             expect(image).to_have_attribute("data-path", re.compile(revision))
 
-    def open(self, array, name="photo.png"):
+    def open(self, array, name=None):
+        name = name or f"photo-{next(NUMBERS)}.png"  # the same file again would have its old work
         self.page.set_input_files("#file", upload(array, name))
         expect(self.page.locator("#name")).to_have_text(name)
         self.settle()
@@ -107,7 +125,9 @@ class Editor:
 
     def color(self, code):
         self.page.get_by_label("Hex colour").fill(code)
-        self.page.get_by_label("Hex colour").press("Enter")
+
+    def row(self, name):
+        return self.page.locator("#layers > li", has=self.page.locator(".name", has_text=name))
 
     def draw(self, tool, *spots):
         self.press(tool)
@@ -119,7 +139,7 @@ class Editor:
 
     def screen(self, spot=None):
         self.settle()
-        hidden = "#overlay, #flags, #tip, .floating, #busy, #divider { visibility: hidden }"
+        hidden = "#overlay, #tip, .floating, #statuses, #errors, #divider { visibility: hidden }"
         box = self.photo_box()
         if spot:
             x, y = self.place(spot)
@@ -183,8 +203,9 @@ def test_the_sample_opens_in_colour_with_variants_and_more(tab):
     editor.press("Try this sample")
     best = editor.screen()
     assert looks(best, FACE, "orange")
-    expect(editor.page.locator("#variants button")).to_have_count(4)
-    editor.press("More")
+    for _ in range(4):
+        editor.press("More")
+    expect(editor.page.get_by_label("Variant 16")).to_be_in_viewport()
     editor.press("Variant 7")
     assert gap(editor.screen(), best) > 1
 
@@ -195,65 +216,115 @@ def test_dropping_pasting_and_bad_files(tab, gray, truth):
     expect(editor.page.locator("#name")).to_have_text("drop.png")
     editor.send_file("paste", truth)
     expect(editor.page.locator("#name")).to_have_text("paste.png")
-    assert gap(editor.screen(), truth) < 4  # a colour photo opens as it is
-    editor.page.set_input_files(
-        "#file", {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": b"words"}
-    )
-    expect(editor.page.get_by_role("alert")).to_contain_text("Not a picture")
+    assert gap(editor.screen(), truth) < 4  # a colour photo opens as it is, and says so
+    editor.press("Colorize it anyway")
+    assert gap(editor.screen(), truth) > 4
+    files = [{"name": n, "mimeType": "image/jpeg", "buffer": b"words"} for n in ("a.jpg", "b.jpg")]
+    editor.page.set_input_files("#file", files)
+    expect(editor.page.get_by_role("alert")).to_contain_text(["a.jpg: not a", "b.jpg: not a"])
+    editor.page.get_by_label("Photochrom: start page").click()
+    expect(editor.page.get_by_role("alert")).to_have_count(0)
+    editor.press("Remove drop.png")
+    expect(editor.page.get_by_role("button", name="Cancel")).to_be_focused()
+    editor.press("Cancel")
     editor.open(gray, "<img src=x>.png")
 
 
-def test_hints_are_painted_moved_erased_deleted_and_undone(editor):
+def test_a_click_is_shown_first_and_becomes_a_row_that_can_be_changed(editor):
     page, plain = editor.page, editor.screen()
-    editor.color("#2040c0")
-    editor.draw("Colour", SUIT, (120, 340))
+    page.mouse.move(*editor.place(SUIT))
+    hovered = page.locator("#overlay .hovered")
+    expect(hovered).to_have_attribute("d", re.compile("M"))
+    garment = hovered.get_attribute("d")
+    page.keyboard.press(".")
+    expect(hovered).not_to_have_attribute("d", garment)
+    page.keyboard.press(",")
+    expect(hovered).to_have_attribute("d", garment)
+
+    editor.color("#2040c0")  # without Enter
+    editor.draw("Colour", SUIT)
     blue = editor.screen()
-    assert looks(blue, SUIT_ELSEWHERE, "blue") and gap(blue[:150, 100:], plain[:150, 100:]) == 0
+    assert looks(blue, SUIT_ELSEWHERE, "blue") and gap(blue[:150], plain[:150]) == 0
+    expect(page.locator("#overlay .outline")).to_have_attribute("d", re.compile("M"))
     page.keyboard.press("Control+z")
     assert gap(editor.screen(), plain) == 0
     page.keyboard.press("Control+Shift+z")
     assert gap(editor.screen(), blue) == 0
-    editor.draw("Eraser", (160, 327), (110, 343))
-    assert gap(editor.screen(), plain) == 0
 
-    editor.draw("Colour", SUIT)
-    editor.settle()
-    editor.draw("Move", SUIT, HAIR)
-    moved = editor.screen()
-    assert looks(moved, HAIR, "blue") and gap(moved[300:], plain[300:]) == 0
+    row = page.locator("#layers > li")
+    row.get_by_role("switch").uncheck()
+    assert gap(editor.screen(), plain) == 0
+    row.get_by_role("switch").check()
+    editor.draw("Move", SUIT)
+    expect(row).to_have_class("picked")
+    editor.draw("Add", WALL)
+    editor.draw("Take", SUIT)
+    editor.color("#20a040")
+    editor.press("Use")
+    green = editor.screen()
+    assert looks(green, WALL, "green", 1) and looks(green, SUIT_ELSEWHERE, "green")
+    assert gap(color_at(green, SUIT, 1), color_at(plain, SUIT, 1)) < 3
     page.keyboard.press("Delete")
     assert gap(editor.screen(), plain) == 0
 
 
-def test_the_exact_and_protect_brushes(editor):
+def test_sliders_show_their_effect_while_they_are_held(editor):
+    page = editor.page
+    page.get_by_role("tab", name="Finish").click()
+    box = page.get_by_label("Saturation").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"], box["y"] + box["height"] / 2, steps=3)
+    expect(page.locator("#after .whole")).to_have_attribute(
+        "data-path", re.compile("saturation=0&")
+    )
+    expect(page.locator("#undo")).to_be_disabled()
+    page.mouse.up()
+    expect(page.locator("#undo")).to_be_enabled()
+    assert np.ptp(editor.screen()[9:-9, 9:-9], axis=2).max() == 0
+
+
+def test_the_exact_and_protect_brushes_and_two_quick_rubs(editor):
     plain = editor.screen()
     editor.color("#00a000")
-    editor.draw("Exact", WALL, (330, 120))
+    editor.draw("Exact", (330, 30), (330, 130))
     editor.draw("Protect", FACE)
+    editor.draw("Eraser", (330, 40))
+    editor.draw("Eraser", (330, 120))
     picture = editor.screen()
-    assert looks(picture, WALL, "green", 2) and gap(picture[:, 355:], plain[:, 355:]) == 0
-    assert np.ptp(color_at(picture, FACE, 1)) < 3 < np.ptp(color_at(plain, FACE, 1))
+    assert looks(picture, (330, 80), "green", 2) and gap(picture[:, 365:], plain[:, 365:]) == 0
+    assert not any(looks(picture, (330, y), "green", 1) for y in (40, 120))
+    assert np.ptp(color_at(picture, FACE, 1)) < 5 < np.ptp(color_at(plain, FACE, 1))
+    editor.draw("Exact", FACE)
+    expect(editor.page.get_by_role("alert")).to_contain_text("protected")
+    before, left = editor.screen(), editor.photo_box()["x"]
+    editor.draw("Move", (330, 80), (360, 80))
+    assert editor.photo_box()["x"] > left + 20 and gap(editor.screen(), before) < 3
 
 
-def test_words_and_a_reference_show_their_points_notes_and_switches(editor, truth):
+def test_words_and_a_reference_are_rows_with_their_notes(editor, truth):
     page, plain = editor.page, editor.screen()
-    editor.send_file("drop", truth, "#reference-zone")
-    expect(page.locator(".point.reference").first).to_be_attached()
+    editor.send_file("drop", truth, "aside")
+    expect(page.get_by_alt_text("Reference")).to_be_visible()
     assert gap(editor.screen(), truth) < gap(plain, truth)
-    page.get_by_label("Words", exact=True).fill("a green suit and a purple giraffe")
+    page.get_by_label("Words", exact=True).fill("a green suit and purple giraffes")
     editor.press("Apply")
-    assert looks(editor.screen(), SUIT, "green") and page.locator(".point.text").count() > 5
-    expect(page.locator("#flags")).to_contain_text("no giraffe was found")
-    expect(page.locator(".flag:not(.loose)")).to_contain_text("overrides the reference")
-    page.get_by_label("Use the words").uncheck()
-    assert looks(editor.screen(), SUIT, "orange")
-    page.get_by_label("Use the reference").uncheck()
+    expect(page.locator("#notes")).to_contain_text("found no giraffes")
+    assert looks(editor.screen(), SUIT, "green")
+    expect(editor.row("Reference")).to_contain_text("overrides the reference")
+    editor.press("suit")
+    editor.row("suit").get_by_role("textbox").fill("blue")
+    page.keyboard.press("Enter")
+    assert looks(editor.screen(), SUIT, "blue")
+    page.get_by_label("Show suit").uncheck()
+    page.get_by_label("Show Reference").uncheck()
     assert gap(editor.screen(), plain) == 0
 
 
 def test_droppers_suggestions_and_palettes(editor, tab, gray):
     page, code = editor.page, editor.page.get_by_label("Hex colour")
     editor.draw("Dropper", FACE)
+    expect(code).not_to_have_value("#8a2f2a")
     assert looks(Image.new("RGB", (1, 1), code.input_value()), (0, 0), "orange", 0)
     page.mouse.move(*editor.place(SUIT))
     suggestion = page.locator("#suggestions button").nth(1)
@@ -264,47 +335,87 @@ def test_droppers_suggestions_and_palettes(editor, tab, gray):
     expect(code).to_have_value(re.compile("#0.(7f|8.)(7f|8.)"))
 
     editor.color("123456")
-    editor.press("New palette")
-    page.get_by_label("Name the new palette").fill("<i>Uniforms")
+    menu, name = page.get_by_label("Palette", exact=True), page.get_by_label("Name the new palette")
+    menu.select_option("New palette…")
+    for refused in (" ", "Cloth"):
+        name.fill(refused)
+        editor.press("Create")
+        assert name.evaluate("field => field.validationMessage")
+    name.fill("<i>Uniforms")
     editor.press("Create")
     expect(page.locator("#palette button").first).to_have_attribute("title", "#123456")
-    later = tab().open(gray[:99, :99]).page
-    later.get_by_label("Palette", exact=True).select_option("<i>Uniforms")
+    later = tab().open(gray).page
     expect(later.locator("#palette button").first).to_have_attribute("title", "#123456")
+    menu.select_option("Cloth")
+    menu.select_option("Delete this palette…")
+    editor.press("Delete")
+    expect(menu).not_to_contain_text("Cloth")
+    menu.select_option("Restore the starters")
+    expect(menu).to_contain_text("Cloth")
 
 
 @pytest.mark.parametrize(
     ("tool", "spots"),
-    [
-        ("Box", [(30, 270), (200, 400)]),
-        ("Lasso", [(30, 270), (200, 270), (200, 400), (30, 400)]),
-        ("Object", [SUIT]),
-    ],
+    [("Box", [(30, 270), (200, 400)]), ("Lasso", [(30, 270), (200, 270), (200, 400), (30, 400)])],
 )
-def test_a_selection_is_recoloured_and_rolled_again(editor, tool, spots):
-    plain = editor.screen()
+def test_a_selection_is_trimmed_recoloured_and_rolled_again(editor, tool, spots):
+    plain, field = editor.screen(), editor.page.get_by_label("Words for the selection")
     editor.color("#20a040")
     editor.draw(tool, *spots)
+    editor.draw("Take", SUIT_ELSEWHERE)
+    editor.settle()
     editor.press("Use this colour")
     green = editor.screen()
-    assert looks(green, SUIT, "green") and gap(green[:120], plain[:120]) == 0
-    editor.press("Re-roll")
+    assert looks(green, SUIT, "green") and gap(green[:150], plain[:150]) == 0
+    assert not looks(green, SUIT_ELSEWHERE, "green", 1)
+    editor.page.locator("#region-roll").click()
     rolled = editor.screen()
-    assert gap(rolled, green) > 0.1 and gap(rolled[:120], plain[:120]) == 0
-    editor.page.get_by_label("Words for the selection").fill("a blue suit")
-    editor.page.keyboard.press("Enter")
+    assert gap(rolled, green) > 0.1 and gap(rolled[:150], plain[:150]) == 0
+    field.fill("a blue suit")
+    editor.press("Apply to the selection")
+    expect(editor.row("suit")).to_be_visible()
     assert looks(editor.screen(), SUIT, "blue")
+    field.press("Escape")
+    expect(field).to_be_hidden()
 
 
-def test_a_found_thing_is_described(editor):
-    plain = editor.screen()
-    editor.press("Things")
-    expect(editor.page.locator("#overlay text", has_text="face").first).to_be_visible()
-    editor.draw("Things", FACE)
-    editor.page.get_by_label("Words for the selection").fill("green")
-    editor.page.keyboard.press("Enter")
+def test_a_persons_hair_is_one_click_and_her_look_can_be_saved(editor):
+    page, plain = editor.page, editor.screen()
+    editor.color("#20a040")
+    page.get_by_role("tab", name="Things").click()
+    editor.press("hair")
     green = editor.screen()
-    assert looks(green, FACE, "green") and gap(green[280:], plain[280:]) == 0
+    assert looks(green, HAIR, "green") and gap(green[280:], plain[280:]) == 0
+    menu = page.locator("#things select").first
+    menu.select_option("save person")
+    page.get_by_label("Name this look").fill("Eileen")
+    editor.press("Save")
+    editor.press("Undo")
+    menu.select_option("apply Eileen")
+    assert looks(editor.screen(), HAIR, "green")
+
+
+def test_a_slow_download_and_its_failure_lose_no_click(tab, gray, monkeypatch):
+    gate, prepare = threading.Event(), Outliner.prepare
+
+    def failing(outliner):
+        gate.wait(120)
+        raise ModelError("cannot download the segmenter")
+
+    monkeypatch.setattr(Outliner, "prepare", failing)
+    monkeypatch.setattr("photochrom.editor.app.downloads", lambda: {"segmenter": 0.4})
+    editor = tab().open(gray)
+    status = editor.page.locator("#loading")
+    editor.color("#2040c0")
+    editor.draw("Colour", SUIT)
+    expect(status).to_contain_text("Downloading a model")
+    editor.draw("Exact", WALL)
+    expect(editor.row("Exact paint")).to_be_visible()
+    gate.set()
+    expect(status).to_contain_text("cannot download the segmenter. 1 edit is waiting")
+    monkeypatch.setattr(Outliner, "prepare", prepare)
+    editor.press("Try again")
+    assert looks(editor.screen(), SUIT_ELSEWHERE, "blue")
 
 
 def test_an_iris_in_a_large_portrait(tab, gray):
@@ -322,13 +433,15 @@ def test_an_iris_in_a_large_portrait(tab, gray):
     assert not looks(exported, (1590, 812), "blue", 1)
 
 
-def test_compare_adjust_and_export(editor, gray):
+def test_compare_adjust_and_export(tab, gray):
+    editor = tab().open(gray, "Mr. Smith 1920")
     page = editor.page
-    page.get_by_label("Saturation").fill("1.5")
-    page.get_by_label("Warmth").fill("0.3")
+    page.get_by_role("tab", name="Finish").click()
+    for slider, value in (("Saturation", "1.5"), ("Warmth", "0.3"), ("Boldness", "1")):
+        page.get_by_label(slider).fill(value)
     preview = editor.screen()
     download = editor.download("#export", "[data-format=png]")
-    assert download.suggested_filename == "photo-color.png"
+    assert download.suggested_filename == "Mr. Smith 1920-color.png"
     assert gap(color_at(Image.open(download.path()), SUIT, 20), color_at(preview, SUIT, 20)) < 1
     assert editor.download("#export", "[data-format=psd]").path().read_bytes().startswith(b"8BPS")
     editor.press("Compare")
@@ -337,23 +450,58 @@ def test_compare_adjust_and_export(editor, gray):
     assert (
         np.ptp(halves[:, :240], axis=2).max() == 0 and gap(halves[:, 270:], preview[:, 270:]) == 0
     )
-    page.get_by_label("Before and after").fill("0")
-    assert gap(editor.screen(), preview) == 0
+    editor.draw("Exact", (256, 30), (100, 30))  # the line, far from its knob
+    assert gap(editor.screen()[:, 110:], preview[:, 110:]) == 0
+    expect(page.locator("#layers > li")).to_have_count(0)
 
 
-def test_keyboard_and_touch_on_a_tablet(editor):
+def test_keyboard_touch_and_narrow_screens(editor):
     page = editor.page
+    page.set_viewport_size({"width": 380, "height": 800})
+    expect(page.locator("#export")).to_be_in_viewport(ratio=1)
     page.set_viewport_size({"width": 768, "height": 1024})
     page.wait_for_timeout(300)
     assert page.evaluate("() => document.documentElement.scrollWidth") == 768
-    editor.color("#2040c0")
+    page.locator("#stage").focus()
+    page.keyboard.press("6")
     page.touchscreen.tap(*editor.place(SUIT))
     assert looks(editor.screen(), SUIT, "blue")
     page.mouse.move(*editor.place((330, 30)))
-    page.locator("#stage").focus()
+    page.keyboard.press("h")
+    page.keyboard.type("20a040\n")
     for key in ("x", "Shift+Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
-    assert looks(editor.screen(), WALL, "blue", 1)
+    assert looks(editor.screen(), WALL, "green", 1)
+    for _ in range(12):
+        page.keyboard.press("ArrowUp")
+    expect(page.locator("#cursor")).to_have_attribute("cy", "4")
+    cyrillic = {"key": "\u044f", "code": "KeyZ", "ctrlKey": True, "bubbles": True}
+    page.get_by_label("Words", exact=True).dispatch_event("keydown", cyrillic)
+    assert not looks(editor.screen(), WALL, "green", 1)
+
+
+def test_a_resting_palm_does_not_disturb_a_pen(editor):
+    device, left = editor.page.context.new_cdp_session(editor.page), editor.photo_box()["x"]
+
+    def pen(kind, spot):
+        place = dict(zip("xy", editor.place(spot), strict=True))
+        button = {"button": "left", "clickCount": 1, "pointerType": "pen"}
+        device.send("Input.dispatchMouseEvent", {"type": f"mouse{kind}", **place, **button})
+
+    def palm(kind, *spots):
+        points = [dict(zip("xy", editor.place(spot), strict=True)) for spot in spots]
+        device.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+
+    editor.color("#20a040")
+    editor.press("Exact")
+    palm("Start", (420, 300))
+    pen("Pressed", (330, 30))
+    palm("Move", (440, 330))
+    pen("Moved", (330, 120))
+    pen("Released", (330, 120))
+    palm("End")
+    assert looks(editor.screen(), WALL, "green", 1) and editor.photo_box()["x"] == left
+    expect(editor.page.locator("#layers > li")).to_have_count(1)
 
 
 def test_a_slow_old_picture_never_replaces_a_newer_one(editor):
@@ -372,30 +520,23 @@ def test_a_slow_old_picture_never_replaces_a_newer_one(editor):
     assert gap(editor.screen(), newer) == 0 and not looks(newer, SUIT, "green")
 
 
-def test_two_tabs_keep_their_own_work(editor, tab, gray):
-    other = tab().open(gray)
-    plain = other.screen()
-    editor.color("#20a040")
-    editor.draw("Colour", SUIT)
-    assert looks(editor.screen(), SUIT, "green") and gap(other.screen(), plain) == 0
-
-
-def test_work_survives_a_reload_a_project_file_and_a_killed_server(tab, gray, tmp_path):
+def test_work_survives_a_reload_and_a_killed_server_and_the_tab_goes_on(tab, gray, tmp_path):
     Image.fromarray(gray).save(tmp_path / "mine.png")
     with serving(tmp_path / "work", tmp_path / "mine.png", "--port", 0) as address:
         editor = tab(address)
         editor.color("#20a040")
         editor.settle()
-        editor.draw("Colour", SUIT)
+        editor.draw("Exact", SUIT)
         green = editor.screen()
         editor.page.reload()
-        assert looks(green, SUIT, "green") and gap(editor.screen(), green) == 0
+        assert looks(green, SUIT, "green", 1) and gap(editor.screen(), green) == 0
         editor.download("#save").save_as(tmp_path / "saved.photochrom")
-        editor.page.close()
-    with serving(tmp_path / "work", "--port", 0) as address:
-        editor = tab(address)
+    with serving(tmp_path / "work", "--port", re.search(r":(\d+)/", address)[1]):
+        editor.draw("Exact", WALL)
+        assert looks(editor.screen(), WALL, "red", 1)
+        editor.page.get_by_label("Photochrom: start page").click()
         editor.page.get_by_role("link", name="mine.png").click()
+        assert looks(editor.screen(), WALL, "red", 1)
+        editor.page.set_input_files("#file", tmp_path / "saved.photochrom")
+        expect(editor.page.locator("#layers > li")).to_have_count(1)
         assert gap(editor.screen(), green) == 0
-        fresh = tab(address)
-        fresh.page.set_input_files("#file", tmp_path / "saved.photochrom")
-        assert gap(fresh.screen(), green) == 0

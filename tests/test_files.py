@@ -7,6 +7,7 @@ import zlib
 import imagecodecs
 import numpy as np
 import pytest
+import seeing
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,9 +16,8 @@ from psd_tools import PSDImage
 from psd_tools.constants import BlendMode
 from seeing import box_mask, gap, lightness
 
-from photochrom import PhotoError, Result, Settings
+from photochrom import PhotoError
 from photochrom.photo import color, profiles
-from photochrom.photo.painting import Layer
 from photochrom.photo.reading import decode, read_photo
 from photochrom.photo.toning import is_monochrome
 
@@ -34,10 +34,7 @@ IPTC = b"\x1c\x02\x78\x00\x0cHarvest <36>"
 
 def tinted(picture, **settings):
     """A result that needs no model."""
-    photo = read_photo(picture)
-    return Result(
-        photo, (Layer(photo.box, np.float32([[[0.05, 0.1]]])),), Settings("test", **settings)
-    )
+    return seeing.tinted(read_photo(picture), **settings)
 
 
 @pytest.fixture

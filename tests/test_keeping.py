@@ -55,7 +55,7 @@ def tint(worker, photo, recipe):
     shade = zlib.crc32(repr(recipe).encode()) % 100 / 1000
     notes = (Note("not-found", f"nothing is like {recipe.text}"),) if recipe.text else ()
     result = tinted(photo, (0.1 + shade, 0.1), text=recipe.text)
-    return [replace(result, notes=notes)] * recipe.variants
+    return [replace(result, stack=replace(result.stack, notes=notes))] * recipe.variants
 
 
 @pytest.fixture(autouse=True)
@@ -436,7 +436,8 @@ def test_strip_private_leaves_no_words_or_paths(run):
     command = "colorize", "secret", "--text", "a secret car", "--layers"
     run(*command, "-o", "private")
     run(*command, "-o", "shared", "--strip-private")
-    result = replace(tinted("secret/a.jpg", text="a secret car"), steps=[{"text": "secret"}])
+    result = tinted("secret/a.jpg", text="a secret car")
+    result = replace(result, stack=result.stack.put(replace(result.stack.edits[0], name="secret")))
     result.save("private/b.jpg")
     result.save("shared/b.jpg", strip_private=True)
     for folder, kept in (("private", True), ("shared", False)):

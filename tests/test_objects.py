@@ -11,8 +11,9 @@ from skimage import data
 from skimage.color import rgb2lab
 
 from photochrom import ControlError, Hint, Instance
-from photochrom.instances.listing import MOST_OBJECTS
+from photochrom.instances.refining import MOST_OBJECTS
 from photochrom.model.mmc import Patch, merge
+from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box
 
 
@@ -110,10 +111,11 @@ def test_recolouring_keeps_to_its_region(session, best):
     assert np.array_equal(edited.to_array()[region == 0], best.to_array()[region == 0])
 
 
-def test_two_phrases_for_one_noun_colour_two_things(colorizer, gray):
-    session = colorizer.open(np.hstack([gray, gray]))
-    picture = session.colorize(text="a green flag and a blue flag")[0].to_array()
-    sides = (30, 120), (542, 120)
+def test_two_phrases_for_one_noun_colour_two_things(colorizer):
+    cup = Photo(data.coffee()).gray
+    session = colorizer.open(np.hstack([cup, cup[:, ::-1]]))
+    picture = session.colorize(text="a green cup and a blue cup")[0].to_array()
+    sides = (290, 270), (910, 270)
     assert all(any(looks(picture, spot, name) for spot in sides) for name in ("green", "blue"))
 
 

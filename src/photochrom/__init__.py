@@ -7,9 +7,10 @@ from photochrom.errors import ControlError, ModelError, PhotochromError, PhotoEr
 
 if TYPE_CHECKING:
     from photochrom.controls.hint import Hint
+    from photochrom.controls.looks import Look
     from photochrom.controls.notes import Note
-    from photochrom.instances.crops import Instance
     from photochrom.model.sampling import Sampling
+    from photochrom.outline.region import Thing as Instance
     from photochrom.project import Project
     from photochrom.result import Result, Settings
     from photochrom.session import Colorizer, Session
@@ -20,6 +21,7 @@ __all__ = [
     "ControlError",
     "Hint",
     "Instance",
+    "Look",
     "ModelError",
     "Note",
     "PhotoError",
@@ -35,7 +37,8 @@ __all__ = [
 _HOMES = {
     "Colorizer": "session",
     "Hint": "controls.hint",
-    "Instance": "instances.crops",
+    "Instance": "outline.region",
+    "Look": "controls.looks",
     "Note": "controls.notes",
     "Project": "project",
     "Result": "result",
@@ -49,4 +52,5 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'photochrom' has no attribute {name!r}")
-        return getattr(import_module(f"photochrom.{_HOMES[name]}"), name)
+        module = import_module(f"photochrom.{_HOMES[name]}")
+        return getattr(module, "Thing" if name == "Instance" else name)

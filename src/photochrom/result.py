@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import BinaryIO
@@ -17,21 +17,21 @@ from PIL import Image
 from photochrom import __version__
 from photochrom.controls.hint import Hint
 from photochrom.controls.notes import Note
+from photochrom.controls.outlines import DRAFT_PIXELS
 from photochrom.errors import ControlError, PhotoError
 from photochrom.photo.color import Pixels
-from photochrom.photo.formats import check_ending, extension
+from photochrom.photo.formats import LAYERED, check_ending, extension
 from photochrom.photo.overwriting import Permission, Target, check_not_original, examine, publish
-from photochrom.photo.painting import Layer, output_profile, paint
+from photochrom.photo.painting import paint
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import count_pages, read_photo
 from photochrom.photo.resample import Box, fit
 from photochrom.photo.stamp import CONTENT, UNSEALED, parse_stamp, seal
 from photochrom.photo.writing import encode, to_8_bits
+from photochrom.stack import Edit, Stack
 
 MOST_VARIANTS = 32
 MOST_SATURATION = 4.0
-_WARM = np.array((0.045, 0.11), np.float32)
-"""The chroma that a warmth of 1 adds: that of lamplight."""
 _LONGEST_PROPERTY = 16_000
 """A longer list is left out of the stamp, which must fit in a JPEG's 64 KB of XMP."""
 
@@ -76,20 +76,26 @@ def check_adjustment(saturation: float, warmth: float) -> None:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """The photo and layers of colour over it. Pixels are made only when they are asked for."""
+    """The photo and a stack of layers over it. Pixels are made only when they are asked for."""
 
     photo: Photo
-    layers: tuple[Layer, ...]
+    stack: Stack
     settings: Settings
-    hints: tuple[Hint, ...] = ()
-    notes: tuple[Note, ...] = ()
-    steps: object = None
-    """The edits that made it, as a JSON value for the stamp."""
 
     @classmethod
     def original(cls, photo: Photo, settings: Settings) -> "Result":
         """The photo in its own colours."""
-        return cls(photo, (Layer(photo.box, None),), settings)
+        return cls(photo, Stack((Edit.original(photo.box),)), settings)
+
+    @cached_property
+    def hints(self) -> tuple[Hint, ...]:
+        """The hint points that the controls gave."""
+        return self.stack.hints()
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """On controls that could not be followed as they were given."""
+        return self.stack.all_notes()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -104,32 +110,23 @@ class Result:
         check_adjustment(saturation, warmth)
         if (saturation, warmth) == (1, 0):
             return self
-        layers = tuple(
-            layer
-            if layer.chroma is None
-            else replace(
-                layer, chroma=layer.chroma * np.float32(saturation) + _WARM * np.float32(warmth)
-            )
-            for layer in self.layers
-        )
         settings = replace(
             self.settings,
             saturation=self.settings.saturation * float(saturation),
             warmth=self.settings.warmth * float(saturation) + float(warmth),
         )
-        return replace(self, layers=layers, settings=settings)
+        return Result(self.photo, self.stack.adjusted(float(saturation), float(warmth)), settings)
 
     def to_array(self) -> Pixels:
         """(H, W, 3): uint8, or uint16 for a deeper photo."""
-        profile = output_profile(self.photo, self.layers)
-        return paint(self.photo, self.photo.box, self.layers, profile)
+        return paint(self.photo, self.photo.box, self.stack.layers(self.photo), self._profile)
 
     def to_image(self) -> Image.Image:
         """As an 8-bit PIL image, with its transparency and any profile other than sRGB."""
         image = Image.fromarray(to_8_bits(self.to_array()))
         if self.photo.alpha is not None:
             image.putalpha(Image.fromarray(to_8_bits(self.photo.alpha)))
-        if profile := output_profile(self.photo, self.layers):
+        if profile := self._profile:
             image.info["icc_profile"] = profile
         return image
 
@@ -137,7 +134,9 @@ class Result:
         """All of the result, or a `box` of it, as 8-bit sRGB (h, w, 3) of at most `pixels`."""
         box = box or self.photo.box
         part = self.photo.part(box, fit(*box.size, pixels))
-        return to_8_bits(paint(part, box, self.layers, None))
+        whole = self.photo.box.area
+        is_draft = whole * part.box.area / box.area <= DRAFT_PIXELS < whole
+        return to_8_bits(paint(part, box, self.stack.layers(self.photo, is_draft, box), None))
 
     def to_photo(self, strip_private: bool = False, record: dict[str, str] | None = None) -> Photo:
         """The pixels, with the original's metadata and a stamp that says how they were made.
@@ -152,13 +151,13 @@ class Result:
             "Settings": json.dumps(asdict(settings)),
         }
         # These can quote the user's words and file names.
-        private = {"Notes": [str(note) for note in self.notes], "Steps": self.steps}
+        steps = self.stack.steps(_LONGEST_PROPERTY)
+        private = {"Notes": [str(note) for note in self.notes], "Steps": steps}
         for name, value in private.items():
             if value and not strip_private and len(text := json.dumps(value)) <= _LONGEST_PROPERTY:
                 stamp[name] = text
         metadata = self.photo.metadata.without_private() if strip_private else self.photo.metadata
-        profile = output_profile(self.photo, self.layers)
-        return Photo(self.to_array(), self.photo.alpha, profile, metadata.stamped(stamp))
+        return Photo(self.to_array(), self.photo.alpha, self._profile, metadata.stamped(stamp))
 
     def writer(
         self, strip_private: bool = False, record: dict[str, str] | None = None
@@ -167,7 +166,10 @@ class Result:
         finished = cache(lambda: self.to_photo(strip_private, record))
 
         def write(ending: str, file: BinaryIO) -> None:
-            encode(file, ending, finished(), self.photo)
+            layers = self.stack.layers(self.photo, hidden=True) if ending in LAYERED else []
+            if strip_private:  # a layer's name may be the user's words
+                layers = [replace(one, name=f"Layer {n}") for n, one in enumerate(layers, 1)]
+            encode(file, ending, finished(), self.photo, layers)
             seal(file)
 
         return write
@@ -197,6 +199,11 @@ class Result:
         self._check_not_original(target)
         write = partial(self.writer(strip_private), extension(path))
         return publish(target, write, permission, advice)
+
+    @property
+    def _profile(self) -> bytes | None:
+        """A photo that starts from its own colours stays in its own profile; all else is sRGB."""
+        return self.photo.profile if self.stack.edits[0].chroma is None else None
 
     def _check_not_original(self, target: Target) -> None:
         if self.photo.path and self.photo.path.exists():

@@ -8,25 +8,27 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from photochrom.controls.controls import Controls, Guidance, Guide
-from photochrom.controls.hint import RGB, Hint, chroma_of, parse_color
+from photochrom.controls.controls import Controls, Looks
+from photochrom.controls.hint import RGB, Hint, parse_color
+from photochrom.controls.looks import MAIN_PERSON, Look
 from photochrom.controls.notes import Note
-from photochrom.controls.objects import object_at
-from photochrom.controls.regions import Edit, context_of
-from photochrom.controls.strokes import from_clicks
+from photochrom.controls.steps import Step
+from photochrom.controls.strokes import check_inside
 from photochrom.controls.suggestions import suggest
 from photochrom.errors import ControlError, ModelError
-from photochrom.instances.crops import Instance
-from photochrom.instances.stage import Stage
-from photochrom.model.config import SHIPPED
+from photochrom.instances.refining import Stage
+from photochrom.layering.following import Follower, exact
+from photochrom.layering.maker import LayerMaker
+from photochrom.layering.objects import refined
+from photochrom.model.config import BOLDNESS, SHIPPED
 from photochrom.model.engine import Model
 from photochrom.model.hardware import best_device
 from photochrom.model.sampling import Sampling
-from photochrom.photo.masks import mask_layer, read_mask, to_mask
-from photochrom.photo.painting import Layer, Mask
+from photochrom.outline import Region, Thing
+from photochrom.photo.masks import read_mask
+from photochrom.photo.painting import Mask
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture, read_photo
-from photochrom.photo.resample import Box, resize
 from photochrom.result import Result, Settings, check_draw
 
 
@@ -65,9 +67,10 @@ class Session:
 
     def __init__(self, colorizer: Colorizer, photo: Photo) -> None:
         self.photo = photo
-        self._sampling = colorizer.sampling
-        self._scene = colorizer.model.encode(photo)
-        self._guide, self._stage = Guide(self._scene), Stage(self._scene)
+        self._encoded = colorizer.model.encode(photo)
+        self.maker = LayerMaker(self._encoded, colorizer.sampling)
+        """For the editor, which makes one layer at a time."""
+        self._stage = Stage(self._encoded)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -81,26 +84,24 @@ class Session:
         strokes: Picture | None = None,
         text: str | None = None,
         reference: Picture | Sequence[Picture] | None = None,
+        look: Looks | None = None,
         protect: Picture | None = None,
         objects: bool = False,
+        boldness: float = BOLDNESS,
         variants: int = 1,
         seed: int = 0,
     ) -> list[Result]:
         """Colour the whole photo. The first result is the best guess, whatever the seed.
 
-        `hints` and `strokes` (an RGBA overlay) beat `text`, which beats a `reference`. Under the
-        mask `protect` the photo keeps its own colour. With `objects`, each object gets a close
-        look of its own, and the text may say what names no colour, such as "at sunset".
+        `hints` and `strokes` (an RGBA overlay) beat `text`, which beats a saved `look` and a
+        `reference`. Under the mask `protect` the photo keeps its own colour. With `objects`, each
+        object gets a close look of its own, and the text may say what names no colour, such as
+        "at sunset". `boldness` runs from 0, the safest colours, to 1, the most vivid.
         """
-        check_draw(variants, seed)
-        controls = Controls.of(hints, strokes, text, reference, objects)
-        kept = self._protected(protect)
-        guidance = self._guide.follow(controls)
-        chromas = guidance.colorize(self._scene, variants, seed, self._sampling)
-        if objects:
-            chromas = self._stage.refine(chromas, guidance, self.photo.box)
-        stacks = [(Layer(self.photo.box, chroma), *kept) for chroma in chromas]
-        return self._results(stacks, controls, guidance, seed, protect=bool(kept))
+        controls = Controls.of(
+            hints, strokes, text, reference, look, None, protect, objects, boldness
+        )
+        return self.follow(controls, None, (), variants, seed)
 
     def recolor(
         self,
@@ -111,8 +112,10 @@ class Session:
         strokes: Picture | None = None,
         text: str | None = None,
         reference: Picture | Sequence[Picture] | None = None,
+        look: Looks | None = None,
         protect: Picture | None = None,
         objects: bool = False,
+        boldness: float = BOLDNESS,
         keep: Sequence[Hint] = (),
         variants: int = 1,
         seed: int = 0,
@@ -123,25 +126,42 @@ class Session:
         photo for a reference. Pixels outside it, and under `protect`, stay exactly as they were.
         `keep` takes the hints of earlier edits, whose objects the new controls must leave alone.
         """
-        check_draw(variants, seed)
-        start = self._start(result)
-        controls = Controls.of(hints, strokes, text, reference, objects)
-        mask = None if region is None else read_mask(region, self.photo, "the region mask")
-        shield = None if protect is None else read_mask(protect, self.photo, "the protect mask")
-        if mask is None and not controls:
-            raise ControlError("recolouring needs a region, or hints, strokes, text or a reference")
+        controls = Controls.of(
+            hints, strokes, text, reference, look, region, protect, objects, boldness
+        )
+        return self.follow(controls, self._start(result), keep, variants, seed)
 
-        guidance = self._guide.follow(controls, mask, keep)
-        edit = Edit.plan(self._scene, guidance, mask, shield)
-        if edit is None:
-            stacks = [start.layers] * variants
-        else:
-            stacks = [
-                (*start.layers, layer)
-                for layer in self._edited(start, edit, controls, variants, seed)
-            ]
-        edits = start.settings.edits + 1
-        return self._results(stacks, controls, guidance, seed, shield is not None, edits)
+    def follow(
+        self,
+        controls: Controls,
+        start: Result | None = None,
+        keep: Sequence[Hint] = (),
+        variants: int = 1,
+        seed: int = 0,
+    ) -> list[Result]:
+        """What `colorize` does, or with a result to `start` from what `recolor` does."""
+        check_draw(variants, seed)
+        follower = Follower(self.maker, controls, variants, seed)
+        stacks = follower.colorize() if start is None else follower.recolor(start.stack, keep)
+        if controls.objects:
+            step = Step("automatic", text=controls.text, boldness=controls.boldness)
+            stacks = refined(self.maker, self._stage, stacks, step)
+        settings = Settings(
+            weights=self._encoded.model.fingerprint,
+            seed=int(seed),
+            hints=len(controls.hints),
+            strokes=controls.strokes is not None,
+            text=controls.text,
+            references=len(controls.references),
+            protect=controls.protect is not None,
+            objects=controls.objects,
+            edits=0 if start is None else start.settings.edits + 1,
+            boldness=float(controls.boldness),
+        )
+        return [
+            Result(self.photo, stack, replace(settings, variant=number))
+            for number, stack in enumerate(stacks, 1)
+        ]
 
     def explain(
         self,
@@ -151,57 +171,65 @@ class Session:
         text: str | None = None,
         reference: Picture | Sequence[Picture] | None = None,
     ) -> tuple[tuple[Hint, ...], tuple[Note, ...]]:
-        """The hint points and the notes that these controls give, without colorizing."""
-        guidance = self._guide.follow(Controls.of(hints, strokes, text, reference))
-        return guidance.hints, guidance.notes
+        """The hint points and the notes that these controls give."""
+        (result,) = self.follow(Controls.of(hints, strokes, text, reference))
+        return result.hints, result.notes
 
     def original(self) -> Result:
         """The photo in its own colours, as a result to edit."""
-        return Result.original(self.photo, Settings(self._scene.model.fingerprint))
+        return Result.original(self.photo, Settings(self._encoded.model.fingerprint))
 
     def paint(self, result: Result | None, mask: Picture, color: str | RGB | None) -> Result:
         """Give exactly the pixels of `mask` a colour, or with None the photo's own again."""
-        chroma = None if color is None else chroma_of([parse_color(color)])[None]
-        layer = mask_layer(read_mask(mask, self.photo, "the mask"), chroma)
-        start = self._start(result)
+        code = None if color is None else f"#{bytes(parse_color(color)).hex()}"
+        edit, start = exact(read_mask(mask, self.photo, "the mask"), code), self._start(result)
+        stack = start.stack.next_turn()
         settings = replace(start.settings, edits=start.settings.edits + 1)
-        return replace(start, layers=(*start.layers, layer), settings=settings)
+        return Result(self.photo, stack.put(replace(edit, turn=stack.turn)), settings)
 
-    def instances(self) -> list[Instance]:
+    def look_of(
+        self, result: Result | None, name: str, who: str = MAIN_PERSON, clothes_only: bool = False
+    ) -> Look:
+        """The colours that a result gives a person, to be saved and used in other photos."""
+        return self.maker.look_of(self._start(result), name, Step("words", text=who), clothes_only)
+
+    def remake(
+        self, output: str | os.PathLike[str], reference: Picture | Sequence[Picture] | None = None
+    ) -> Result:
+        """Follow the steps in the metadata of an earlier output of this photo again.
+
+        References are not stored there, so give the same ones again.
+        """
+        from photochrom.layering.remaking import remade  # pydantic is slow to import
+
+        return remade(
+            self.maker, self._stage, Path(output), Controls.of(reference=reference).references
+        )
+
+    def instances(self) -> list[Thing]:
         """The objects that `objects=True` looks at, the surest first."""
-        return self._stage.instances
+        return self.maker.outliner.things()
 
-    def mask_of(self, instance: Instance) -> Mask:
+    def mask_of(self, instance: Thing) -> Mask:
         """A mask (H, W) of uint8 for one of the `instances`, to pass as a region."""
         if instance not in self.instances():
             raise ControlError("that is not one of this photo's instances")
-        return self._stage.mask(instance)
+        return self._mask(self.maker.outliner.outline(instance))
 
     def select(self, x: float, y: float) -> Mask:
         """A mask (H, W) of uint8 for the object at a pixel, to pass as a region."""
-        point = from_clicks([Hint(x, y, "magenta")], self._scene)
-        return resize(to_mask(object_at(self._scene, point)), *self.size)
+        check_inside(x, y, self.photo)
+        return self._mask(self.maker.outliner.at(x, y).meant)
 
     def suggest(self, x: float, y: float, count: int = 6) -> list[str]:
         """Different colours that the model finds likely at a pixel, as hex, likeliest first."""
-        return suggest(self._scene, from_clicks([Hint(x, y, "gray")], self._scene), count)
+        check_inside(x, y, self.photo)
+        return suggest(self._encoded, x, y, count)
 
-    def _edited(
-        self, start: Result, edit: Edit, controls: Controls, count: int, seed: int
-    ) -> list[Layer]:
-        scene, guidance = self._scene, edit.guidance
-        added: list[tuple[Layer, ...]] = [()] * count
-        if len(guidance.points) or guidance.is_silent:
-            before = context_of(start.preview(200_000, edit.scene.box))
-            layers = edit.run(before, count, seed, self._sampling)
-            if not controls.objects:
-                return layers
-            added = [(layer,) for layer in layers]
-        drafts = (replace(start, layers=(*start.layers, *more)).preview(400_000) for more in added)
-        chromas = [resize(context_of(draft), *scene.size) for draft in drafts]
-        # An edit with controls changes what they name, and guesses nothing else anew.
-        within = edit.box if guidance.is_silent else Box(0, 0, 0, 0)
-        return [edit.layer(one, scene) for one in self._stage.refine(chromas, guidance, within)]
+    def _mask(self, region: Region) -> Mask:
+        mask = np.zeros(self.size[::-1], np.uint8)
+        mask[region.box.slices] = region.mask(self.photo)
+        return mask
 
     def _start(self, result: Result | None) -> Result:
         if result is None:
@@ -215,39 +243,3 @@ class Session:
         ):
             raise ControlError("that result is of another photo")
         return result
-
-    def _protected(self, protect: Picture | None) -> list[Layer]:
-        if protect is None:
-            return []
-        return [mask_layer(read_mask(protect, self.photo, "the protect mask"), None)]
-
-    def _results(
-        self,
-        stacks: list[tuple[Layer, ...]],
-        controls: Controls,
-        guidance: Guidance,
-        seed: int,
-        protect: bool,
-        edits: int = 0,
-    ) -> list[Result]:
-        settings = Settings(
-            weights=self._scene.model.fingerprint,
-            seed=int(seed),
-            hints=len(controls.hints),
-            strokes=controls.strokes is not None,
-            text=controls.text,
-            references=len(controls.references),
-            protect=protect,
-            objects=controls.objects,
-            edits=edits,
-        )
-        return [
-            Result(
-                self.photo,
-                layers,
-                replace(settings, variant=number),
-                guidance.hints,
-                guidance.notes,
-            )
-            for number, layers in enumerate(stacks, 1)
-        ]

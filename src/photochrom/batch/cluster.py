@@ -33,14 +33,7 @@ def _run(job: Job, weights: Path | None, device: str | None) -> list[Outcome]:
 
 def _absolute(job: Job) -> Job:
     """The workers have another working directory."""
-    recipe = job.recipe
-    recipe = replace(
-        recipe,
-        strokes=recipe.strokes and recipe.strokes.absolute(),
-        protect=recipe.protect and recipe.protect.absolute(),
-        region=recipe.region and recipe.region.absolute(),
-        references=tuple(path.absolute() for path in recipe.references),
-    )
+    recipe = job.recipe.with_absolute_paths()
     return replace(job, source=job.source.absolute(), output=job.output.absolute(), recipe=recipe)
 
 

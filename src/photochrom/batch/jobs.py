@@ -6,32 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from photochrom.controls.hint import Hint
-from photochrom.model.config import BOLDNESS
+from photochrom.controls.controls import Controls
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Controls):
     """Everything that decides an output, but for the photo and the weights."""
 
     recolor: bool = False
-    hints: tuple[Hint, ...] = ()
-    strokes: Path | None = None
-    text: str | None = None
-    references: tuple[Path, ...] = ()
-    protect: Path | None = None
-    region: Path | None = None
-    objects: bool = False
     variants: int = 1
     seed: int = 0
     saturation: float = 1.0
     warmth: float = 0.0
-    boldness: float = BOLDNESS
     strip_private: bool = False
-
-    @property
-    def files(self) -> list[Path]:
-        return [f for f in (self.strokes, self.protect, self.region, *self.references) if f]
 
 
 @dataclass(frozen=True)

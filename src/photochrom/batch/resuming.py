@@ -16,7 +16,9 @@ from photochrom.photo.digest import sha256
 from photochrom.photo.overwriting import Permission, Target
 
 _PARTS = ("source", "settings", "weights")
-_LATER_SETTINGS = ("boldness", "strip_private")
+_FIRST_SETTINGS = """recolor hints strokes text references protect region objects variants seed
+    saturation warmth""".split()
+_LATER_SETTINGS = ("boldness", "strip_private", "looks")
 """Release 0.1.0 had none of these. They count only when set, so that its outputs still match."""
 _CONTROLS = ("hints", "strokes", "text", "references", "protect", "edits")
 
@@ -146,8 +148,7 @@ def _recipe_digest(recipe: Recipe) -> str:
 
     Outputs store this, so the names, order and values that it hashes are a released format.
     """
-    settings, defaults = asdict(recipe), asdict(Recipe())
-    for name in _LATER_SETTINGS:
-        if settings[name] == defaults[name]:
-            del settings[name]
+    values, defaults = asdict(recipe), asdict(Recipe())
+    later = [name for name in _LATER_SETTINGS if values[name] != defaults[name]]
+    settings = {name: values[name] for name in _FIRST_SETTINGS + later}
     return hashlib.sha256(json.dumps(settings, default=file_digest).encode()).hexdigest()[:16]

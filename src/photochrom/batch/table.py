@@ -1,4 +1,4 @@
-"""A CSV of text and references for each photo, as a spreadsheet saves it."""
+"""A CSV of text, references and looks for each photo, as a spreadsheet saves it."""
 
 import csv
 import io
@@ -8,8 +8,10 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from photochrom.batch.jobs import Recipe
+from photochrom.controls.looks import Look, worn
 from photochrom.errors import ControlError
 from photochrom.photo.formats import ENDINGS, extension
 
@@ -17,6 +19,7 @@ _COLUMNS = {
     "file": ("file", "filename", "photo", "image", "path"),
     "text": ("text", "caption", "description", "prompt"),
     "reference": ("reference", "references"),
+    "look": ("look", "looks"),
 }
 # A column named after one of these options is surely meant to steer, and must not be ignored.
 _OPTIONS = "hint hints strokes protect variants seed saturation warmth boldness".split()
@@ -28,6 +31,13 @@ class _Row:
     file: str
     text: str
     references: tuple[Path, ...]
+    looks: tuple[tuple[str, Look], ...]
+
+    @property
+    def controls(self) -> dict[str, Any]:
+        """Those that are filled in."""
+        cells = {"text": self.text, "references": self.references, "looks": self.looks}
+        return {name: value for name, value in cells.items() if value}
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -46,11 +56,11 @@ class Table:
         """The names of the other columns that hold anything, in order."""
         for row in self._read():
             twin = self._rows.setdefault(_parts(row.file), row)
-            if (twin.text, twin.references) != (row.text, row.references):
+            if twin.controls != row.controls:
                 raise self._error(row.line, f"{row.file} is already on line {twin.line}")
 
     def recipe_for(self, source: Path, recipe: Recipe) -> Recipe:
-        """A row's text and references take the place of the command's."""
+        """A row's text, references and looks take the place of the command's."""
         parts = _parts(os.path.abspath(source))
         row = next(
             (self._rows[parts[n:]] for n in range(len(parts)) if parts[n:] in self._rows), None
@@ -61,13 +71,11 @@ class Table:
             raise self._error(
                 row.line, f"{row.file} fits both {other} and {source}; add its folder"
             )
-        return replace(
-            recipe, text=row.text or recipe.text, references=row.references or recipe.references
-        )
+        return replace(recipe, **row.controls)
 
     def check_all_used(self) -> None:
         for row in self._rows.values():
-            if row not in self._matched and (row.text or row.references):
+            if row not in self._matched and row.controls:
                 raise self._error(row.line, f"no input photo is named {row.file}")
 
     def _error(self, line: int, problem: str) -> ControlError:
@@ -95,7 +103,9 @@ class Table:
                         return [row for row in rows if row]
         except csv.Error as error:
             raise ControlError(f"{self._path} is not a valid CSV: {error}") from error
-        raise ControlError(f"{self._path} needs a header with `file`, and `text` or `reference`")
+        raise ControlError(
+            f"{self._path} needs a header with `file`, and `text`, `reference` or `look`"
+        )
 
     def _check_quotes(self, line: int, lines: list[str], separator: str) -> None:
         """A cell may span lines, but a quote that was left open swallows the rows after it."""
@@ -125,15 +135,19 @@ class Table:
                     problem = f"the column `{label}` cannot steer a photo, only {known} can"
                     raise self._error(line, f"{problem}; rename it, or run that photo alone")
                 self.unread[label.strip() or f"column {index + 1}"] = None
-        file, text, reference = (
+        file, text, reference, look = (
             cells[columns[name]].strip() if columns.get(name, len(cells)) < len(cells) else ""
             for name in _COLUMNS
         )
-        if not file and (text or reference):
+        if not file and (text or reference or look):
             raise self._error(line, "it names no file")
         names = (name.strip().replace("\\", "/") for name in reference.split("|"))
         references = tuple(self._path.parent / name for name in names if name)
-        return _Row(line, file, text, references) if file else None
+        try:
+            looks = tuple(worn(one) for one in look.split("|") if one.strip())
+        except ControlError as error:
+            raise self._error(line, str(error)) from error
+        return _Row(line, file, text, references, looks) if file else None
 
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[range, list[str]]]:

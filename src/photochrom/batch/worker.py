@@ -86,21 +86,8 @@ class Worker:
         photo.gray  # noqa: B018 - worked out now, while another photo has the model
         with self._model:
             session = self._colorizer.open(photo)
-            method = (
-                partial(session.recolor, None, recipe.region)
-                if recipe.recolor
-                else session.colorize
-            )
-            results = method(
-                hints=recipe.hints,
-                strokes=recipe.strokes,
-                text=recipe.text,
-                reference=recipe.references,
-                protect=recipe.protect,
-                objects=recipe.objects,
-                variants=recipe.variants,
-                seed=recipe.seed,
-            )
+            start = session.original() if recipe.recolor else None
+            results = session.follow(recipe, start, (), recipe.variants, recipe.seed)
         return [result.adjust(recipe.saturation, recipe.warmth) for result in results]
 
 

@@ -102,23 +102,28 @@ def editor(inputs: Inputs, colorizer: Colorizer) -> Features:
         return shown(f"/{keys[-1]}/changes", json.dumps({"command": command}).encode())
 
     def stroke(*path: tuple[int, int]) -> Callable[[int], object]:
-        mark = {"id": "timed", "kind": "hint", "paths": [path], "color": "#203080"}
-        return lambda turn: change(do="marks", put=[mark])
+        return lambda turn: change(do="click", path=path, color=("#203080", "#803020")[turn % 2])
+
+    def variants(turn: int) -> None:
+        state = json.loads(call(f"/{keys[-1]}/variants", b""))
+        call(f"/{keys[-1]}/picture?pixels=20000&variant={state['variants']}")
 
     keys: list[str] = []
     corners = [inputs.spot(0.1, 0.5), inputs.spot(0.6, 0.5), inputs.spot(0.3, 1)]
     return {
-        "automatic": lambda turn: keys.append(shown("", inputs.photo.read_bytes())),
-        "3 more variants": lambda turn: shown(f"/{keys[-1]}/variants", b""),
+        "automatic": lambda turn: keys.append(
+            shown(f"?name={len(keys)}", inputs.photo.read_bytes())
+        ),
+        "3 more variants": variants,
         "hint": stroke(inputs.spot()),
         "strokes": stroke(inputs.spot(), inputs.spot(0.4, 0.8)),
-        "recolour": lambda turn: change(do="recolor", region=corners, text="red"),
+        "recolour": lambda turn: change(do="region", area=[corners], color="#a02020"),
         "export": lambda turn: call(f"/{keys[-1]}/export/jpg"),
-        "text": lambda turn: change(do="text", text=TEXTS[turn % len(TEXTS)]),
+        "text": lambda turn: change(do="words", text=TEXTS[turn % len(TEXTS)]),
         "reference": lambda turn: shown(
             f"/{keys[-1]}/references", inputs.reference(turn).read_bytes()
         ),
-        "objects": lambda turn: change(do="recolor", region=corners, instance=0, text="rusty"),
+        "objects": lambda turn: change(do="thing", thing=0, color="#a8481a"),
     }
 
 

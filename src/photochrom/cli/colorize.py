@@ -14,7 +14,7 @@ from photochrom.cli.options import (
     positive,
 )
 from photochrom.errors import ControlError, PhotoError
-from photochrom.model.config import BOLDNESS, style_of
+from photochrom.model.config import BOLDNESS
 
 if TYPE_CHECKING:
     from photochrom.batch.jobs import Job, Recipe
@@ -69,6 +69,13 @@ def add_to(commands: Commands) -> None:
             help="borrow a photo's colours; repeatable",
         )
         add(
+            "--look",
+            action="append",
+            default=[],
+            metavar="[WHO=]NAME",
+            help="give a person colours that were saved under a name; repeatable",
+        )
+        add(
             "--protect",
             type=Path,
             metavar="MASK",
@@ -99,7 +106,7 @@ def add_to(commands: Commands) -> None:
             help="replace untouched outputs that are out of date",
         )
         add_strip_private(add)
-        add("--csv", type=Path, metavar="FILE", help="columns file, text and reference")
+        add("--csv", type=Path, metavar="FILE", help="columns file, text, reference and look")
         add("--report", type=Path, metavar="FILE", help="write each outcome as a line of JSON")
         add("--gallery", action="store_true", help="write gallery.html, with before and after")
         add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
@@ -111,6 +118,7 @@ def _recipe(options: argparse.Namespace) -> "Recipe":
     from photochrom.batch.jobs import Recipe
     from photochrom.controls.captions import parse
     from photochrom.controls.hint import Hint
+    from photochrom.controls.looks import worn
     from photochrom.result import check_adjustment, check_draw
 
     recipe = Recipe(
@@ -119,6 +127,7 @@ def _recipe(options: argparse.Namespace) -> "Recipe":
         strokes=options.strokes,
         text=options.text,
         references=tuple(options.reference),
+        looks=tuple(map(worn, options.look)),
         protect=options.protect,
         region=options.region,
         objects=options.objects,
@@ -131,7 +140,6 @@ def _recipe(options: argparse.Namespace) -> "Recipe":
     )
     check_draw(recipe.variants, recipe.seed)
     check_adjustment(recipe.saturation, recipe.warmth)
-    style_of(recipe.boldness)
     parse(recipe.text or "")
     return recipe
 

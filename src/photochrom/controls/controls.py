@@ -1,188 +1,97 @@
-"""Any mix of controls to one set of hint points: strokes beat text, and text beats a reference."""
+"""`Controls`: everything that steers the colours of a photo. This file does not load PyTorch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
-
-from photochrom.controls.backgrounds import is_background
-from photochrom.controls.captions import MOST_PHRASES, parse
 from photochrom.controls.hint import Hint
-from photochrom.controls.notes import Note
-from photochrom.controls.objects import Share, object_at
-from photochrom.controls.points import HintPoints
-from photochrom.controls.reference import MOST_REFERENCES, Matcher
-from photochrom.controls.strokes import from_clicks, from_overlay
-from photochrom.controls.text import Claim, from_phrases
-from photochrom.controls.things import Things
+from photochrom.controls.looks import MAIN_PERSON, Look
 from photochrom.errors import ControlError
-from photochrom.model.encoded import Encoded
-from photochrom.model.sampling import Sampling
-from photochrom.photo.color import Floats
-from photochrom.photo.painting import Mask
+from photochrom.model.config import BOLDNESS, style_of
 from photochrom.photo.reading import Picture
-from photochrom.photo.resample import resize
+
+MOST_HINTS = 10_000
+MOST_REFERENCES = 8
+Looks = Look | str | Mapping[str, Look | str]
+"""A look or its name, for the main person; or several, each by words for who wears it."""
 
 
 @dataclass(frozen=True)
 class Controls:
-    hints: tuple[Hint, ...]
-    strokes: Picture | None
-    text: str | None
-    references: tuple[Picture, ...]
-    objects: bool
+    hints: tuple[Hint, ...] = ()
+    strokes: Picture | None = None
+    text: str | None = None
+    references: tuple[Picture, ...] = ()
+    looks: tuple[tuple[str, Look], ...] = ()
+    """Each with words for the person who gets it."""
+    region: Picture | None = None
+    protect: Picture | None = None
+    objects: bool = False
+    boldness: float = BOLDNESS
+
+    def __post_init__(self) -> None:
+        for name, items, most in (
+            ("hints", self.hints, MOST_HINTS),
+            ("references", self.references, MOST_REFERENCES),
+        ):
+            if len(items) > most:
+                raise ControlError(f"{len(items)} {name} are past the limit of {most}")
+        for hint in self.hints:
+            if not isinstance(hint, Hint):
+                raise ControlError(f"hints must be Hint objects, not {type(hint).__name__}")
+        style_of(self.boldness)
 
     @classmethod
     def of(
         cls,
-        hints: Sequence[Hint] | None,
-        strokes: Picture | None,
-        text: str | None,
-        reference: Picture | Sequence[Picture] | None,
+        hints: Sequence[Hint] | None = None,
+        strokes: Picture | None = None,
+        text: str | None = None,
+        reference: Picture | Sequence[Picture] | None = None,
+        look: Looks | None = None,
+        region: Picture | None = None,
+        protect: Picture | None = None,
         objects: bool = False,
+        boldness: float = BOLDNESS,
     ) -> "Controls":
+        """From the forms that the library takes, where one thing may stand for a list of one."""
         many: Sequence[Any] = reference if isinstance(reference, list | tuple) else [reference]
-        references = tuple(one for one in many if one is not None)
-        if len(references) > MOST_REFERENCES:
-            raise ControlError(
-                f"{len(references)} references are past the limit of {MOST_REFERENCES}"
-            )
-        clicks = (hints,) if isinstance(hints, Hint) else tuple(hints or ())
-        return cls(clicks, strokes, text, references, bool(objects))
-
-    def __bool__(self) -> bool:
-        return bool(self.hints or self.strokes is not None or self.text or self.references)
-
-
-@dataclass(frozen=True)
-class Guidance:
-    """What is left of the controls once their conflicts are settled."""
-
-    strokes: HintPoints = field(default_factory=HintPoints)
-    claims: tuple[Claim, ...] = ()
-    reference: HintPoints = field(default_factory=HintPoints)
-    kept: HintPoints = field(default_factory=HintPoints)
-    """Earlier hints, which paint nothing now but hold their ground."""
-    hints: tuple[Hint, ...] = ()
-    notes: tuple[Note, ...] = ()
-    described: tuple[Claim, ...] = ()
-    """Those of the claims that MMC's instance module colours."""
-    setting: str = ""
-    """What the text says of the scene, for MMC's fusion module."""
-
-    @property
-    def points(self) -> HintPoints:
-        return sum((claim.points for claim in self.claims), self.strokes + self.reference)
-
-    @property
-    def is_silent(self) -> bool:
-        return not (len(self.points) or self.described or self.setting)
-
-    def colorize(self, scene: Encoded, count: int, seed: int, how: Sampling) -> list[Floats]:
-        """Chroma for each variant. Words change their own objects and nothing else."""
-        others = self.strokes + self.reference
-        chromas = scene.colorize(others, count=count, seed=seed, sampling=how)
-        hinted = replace(self, claims=tuple(c for c in self.claims if c not in self.described))
-        if not hinted.claims:
-            return chromas
-        (worded,) = scene.colorize(hinted.points)
-        worded = hinted.pinned(worded, scene)
-        share = np.max([claim.share for claim in hinted.claims], 0)[..., None]
-        return [chroma + (worded - chroma) * share for chroma in chromas]
-
-    def held(self, scene: Encoded) -> Share:
-        """The objects whose colour strokes or hint points from words have set."""
-        shares = [claim.share for claim in self.claims if claim not in self.described]
-        if len(self.strokes):
-            shares.append(object_at(scene, self.strokes))
-        return np.asarray(np.max([np.zeros_like(scene.lightness), *shares], 0), np.float32)
-
-    def pinned(self, chroma: Floats, scene: Encoded) -> Floats:
-        for claim in self.claims:
-            chroma = claim.pinned(chroma, scene)
-        return chroma
-
-
-class Guide:
-    """Follows controls on one photo, and remembers the costly steps."""
-
-    def __init__(self, scene: Encoded) -> None:
-        self._scene = scene
-        self._things, self._matcher = Things(scene), Matcher(scene)
-
-    def follow(
-        self, controls: Controls, region: Mask | None = None, keep: Sequence[Hint] = ()
-    ) -> Guidance:
-        """With a `region`, words and references are sought inside it only."""
-        scene = self._scene
-        phrases = parse(controls.text) if controls.text is not None else []
-        strokes, hints = from_clicks(controls.hints, scene), list(controls.hints)
-        if controls.strokes is not None:
-            painted = from_overlay(controls.strokes, scene)
-            strokes, hints = strokes + painted, hints + painted.to_hints(scene, "stroke")
-        within = None if region is None else resize(region, *scene.size) / np.float32(255)
-        matches, notes = self._matcher.match(controls.references)
-        claims, setting, text_notes = from_phrases(phrases, self._things, within, controls.objects)
-        notes += text_notes
-        if within is not None:
-            matches = matches[matches.read(scene, within) > 0.5]
-            if len(strokes) and not strokes.read(scene, within).any():
-                raise ControlError("the hints and strokes all lie outside the region")
-
-        stronger: list[tuple[str, Share]] = []
-        kept = from_clicks(keep, scene)
-        claims = _unstroked(scene, claims, strokes + kept, notes)
-        worded = sum((claim.points for claim in claims), HintPoints())
-        if len(strokes + kept) and (claims or len(matches)):
-            stroked = object_at(scene, strokes + kept, worded)
-            claims = [replace(claim, share=claim.share * (1 - stroked)) for claim in claims]
-            stronger.append(("a stroke", stroked))
-        stronger += [(f'"{c.phrase.text}"', c.share) for c in claims if c.phrase.shade]
-        for name, share in stronger:
-            beaten = matches.read(scene, _widened(share, scene)) > 0.2
-            if beaten.any():
-                x, y = matches.xy[beaten].mean(0).tolist()
-                notes.append(Note("conflict", f"{name} overrides the reference there", None, x, y))
-                matches = matches[~beaten]
-
-        for claim in claims:
-            hints += claim.points.to_hints(scene, "text")
-        hints += matches.to_hints(scene, "reference")
-        described = (
-            claim
-            for claim in claims
-            if controls.objects and not (is_background(claim.phrase.thing) or claim.is_tiny(scene))
-        )
-        return Guidance(
+        worn = look if isinstance(look, Mapping) else {MAIN_PERSON: look} if look else {}
+        return cls(
+            (hints,) if isinstance(hints, Hint) else tuple(hints or ()),
             strokes,
-            tuple(claims),
-            matches,
-            kept,
-            tuple(hints),
-            tuple(notes),
-            tuple(described)[:MOST_PHRASES],
-            ", ".join(phrase.thing for phrase in setting),
+            text,
+            tuple(one for one in many if one is not None),
+            tuple((who, w if isinstance(w, Look) else Look.load(w)) for who, w in worn.items()),
+            region,
+            protect,
+            bool(objects),
+            boldness,
         )
 
+    @property
+    def name_colors(self) -> bool:
+        """Whether any of them says what colour something has."""
+        return bool(
+            self.hints or self.strokes is not None or self.text or self.references or self.looks
+        )
 
-def _unstroked(
-    scene: Encoded, claims: list[Claim], strokes: HintPoints, notes: list[Note]
-) -> list[Claim]:
-    """The claims that no stroke lands on. Each of the others adds a note."""
-    kept = []
-    for claim in claims:
-        inside = strokes.read(scene, claim.share) > 0.5
-        # A stroke that only grazes a neighbour does not take it.
-        if inside.any() and inside.sum() >= min(3, len(strokes) / 4):
-            x, y = strokes.xy[inside][0].tolist()
-            said = claim.phrase.text
-            notes.append(Note("conflict", f'a stroke overrides "{said}"', said, x, y))
-        else:
-            kept.append(claim)
-    return kept
+    @property
+    def files(self) -> list[Path]:
+        pictures = self.strokes, self.protect, self.region, *self.references
+        return [picture for picture in pictures if isinstance(picture, Path)]
 
+    def with_absolute_paths(self) -> Self:
+        """For a process that has another working folder."""
 
-def _widened(share: Share, scene: Encoded) -> Share:
-    """The greatest value in each cell, since a hint on an object's rim would still tint it."""
-    return np.minimum(3 * resize(share, scene.columns, scene.rows), 1)
+        def absolute(picture: Any) -> Any:
+            return picture.absolute() if isinstance(picture, Path) else picture
+
+        return replace(
+            self,
+            strokes=absolute(self.strokes),
+            protect=absolute(self.protect),
+            region=absolute(self.region),
+            references=tuple(map(absolute, self.references)),
+        )

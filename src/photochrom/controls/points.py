@@ -7,10 +7,9 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from photochrom.controls.hint import Hint, Source, to_hex
-from photochrom.model.encoded import Encoded
+from photochrom.controls.hint import Hint, Source, chroma_of, parse_color, to_hex
 from photochrom.photo.color import Floats
-from photochrom.photo.resample import Array
+from photochrom.photo.resample import Array, Box
 
 MOST_POINTS = 400
 """From one control. More are thinned evenly, colour by colour."""
@@ -29,6 +28,14 @@ class HintPoints:
         chroma = np.broadcast_to(chroma, xy.shape).astype(np.float32)
         return cls(xy.astype(np.float32), chroma, np.ones(len(xy), np.float32))
 
+    @classmethod
+    def of(cls, hints: Sequence[Hint]) -> "HintPoints":
+        """The centre of each hint."""
+        if not hints:
+            return cls()
+        xy = np.array([(hint.x, hint.y) for hint in hints])
+        return cls.firm(xy, chroma_of([parse_color(hint.color) for hint in hints]))
+
     def __len__(self) -> int:
         return len(self.xy)
 
@@ -38,13 +45,6 @@ class HintPoints:
 
     def __getitem__(self, index: NDArray[np.bool_] | NDArray[np.intp]) -> "HintPoints":
         return HintPoints(self.xy[index], self.chroma[index], self.weight[index])
-
-    def read(self, scene: Encoded, plane: Array) -> Array:
-        """The values under the points of a map (H, W) that covers the scene."""
-        size = np.array(plane.shape[1::-1])
-        at = ((self.xy + 0.5 - scene.box[:2]) / scene.box.size * size).astype(np.intp)
-        column, row = at.clip(0, size - 1).T
-        return cast(Array, plane[row, column])
 
     def thinned(self, spacing: float) -> "HintPoints":
         """One point for each colour in each square of `spacing` pixels, or wider if need be."""
@@ -61,18 +61,25 @@ class HintPoints:
             spacing *= 1.3
         return points
 
-    def to_hints(self, scene: Encoded, source: Source) -> list[Hint]:
-        """In the shade that each takes on its spot."""
+    def to_hints(self, lightness: Floats, box: Box, source: Source) -> tuple[Hint, ...]:
+        """In the shade that each takes on its spot of `lightness`, a map that covers `box`."""
         if not len(self):
-            return []
-        colors = to_hex(self.read(scene, scene.lightness), self.chroma)
+            return ()
+        colors = to_hex(values_at(lightness, box, self.xy), self.chroma)
         spots = zip(self.xy.tolist(), colors, strict=True)
-        return [Hint(round(x, 1), round(y, 1), shade, source=source) for (x, y), shade in spots]
+        return tuple(Hint(round(x, 1), round(y, 1), c, source=source) for (x, y), c in spots)
+
+
+def values_at(plane: Array, box: Box, xy: Floats) -> Array:
+    """The values of a map (H, W) that covers `box`, under some of the photo's pixels (..., 2)."""
+    size = np.array(plane.shape[1::-1])
+    at = ((xy + 0.5 - box[:2]) / box.size * size).astype(np.intp).clip(0, size - 1)
+    return cast(Array, plane[at[..., 1], at[..., 0]])
 
 
 def spots_of(
-    scene: Encoded, rows: NDArray[np.integer], columns: NDArray[np.integer], shape: Sequence[int]
+    box: Box, rows: NDArray[np.integer], columns: NDArray[np.integer], shape: Sequence[int]
 ) -> Floats:
-    """The photo's pixels (K, 2) at some entries of a map, of `shape`, that covers the scene."""
+    """The photo's pixels (K, 2) at some entries of a map, of `shape`, that covers `box`."""
     share = (np.stack([columns, rows], 1) + 0.5) / (shape[1], shape[0])
-    return np.asarray(share * scene.box.size + scene.box[:2] - 0.5, np.float32)
+    return np.asarray(share * box.size + box[:2] - 0.5, np.float32)

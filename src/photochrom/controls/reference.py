@@ -4,65 +4,80 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-import torch
-from torch import Tensor
-from torch.nn import functional as F
+import numpy as np
 
 from photochrom.controls.notes import Note
 from photochrom.controls.points import HintPoints, spots_of
 from photochrom.model.encoded import Encoded
-from photochrom.model.gray_encoder import SUBCELLS
+from photochrom.outline.region import Region
+from photochrom.photo.color import Floats
+from photochrom.photo.masks import follow_edges, to_mask
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture, read_photo
+from photochrom.photo.resample import resize
 from photochrom.photo.toning import is_monochrome
 
-MOST_REFERENCES = 8
+REFERENCE_PIXELS = 400_000
+_SUBCELLS = 4
 _CANDIDATES = 3
-_LEAST = 0.45
-_SURE = 0.7
+_LEAST = 0.62
+_SURE = 0.8
 """Cosines between cells: below the first nothing matches, and at the second one is sure."""
+_LEAST_TRUST = 0.1
+_LEAST_PROBABILITY = 0.15
+
+
+@dataclass(frozen=True)
+class Match:
+    points: HintPoints
+    region: Region
+    """The things that the points lie on."""
+    digests: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class _Cells:
     """For each of N cells: what it shows, and the looks and the chroma of its 16 pixels."""
 
-    meaning: Tensor
-    material: Tensor
-    looks: Tensor
-    chroma: Tensor
+    descriptors: Floats
+    materials: Floats
+    looks: Floats
+    chroma: Floats
 
     @classmethod
-    def of(cls, scene: Encoded) -> "_Cells":
-        looks = torch.cat([2 * scene.gray.affinity, 12 * F.avg_pool2d(scene.gray.lightness, 2)], 1)
-        _, chroma = scene.photo.colors((scene.columns * SUBCELLS, scene.rows * SUBCELLS))
+    def of(cls, encoded: Encoded) -> "_Cells":
+        lightness, chroma = encoded.photo.colors(encoded.affinity.shape[1::-1])
+        tone = resize(encoded.leveled, *lightness.shape[::-1])
         return cls(
-            scene.meaning.cpu(),
-            torch.stack(list(scene.probe.values()), 1).sqrt(),
-            _by_cell(looks[0].cpu()),
-            _by_cell(torch.from_numpy(chroma).movedim(-1, 0)),
+            np.concatenate(encoded.descriptors),
+            np.sqrt(np.concatenate(np.dstack(list(encoded.materials.values())))),
+            _by_cell(np.dstack([2 * encoded.affinity, 12 * tone])),
+            _by_cell(chroma),
         )
 
     @classmethod
-    def joined(cls, parts: list["_Cells"]) -> "_Cells":
-        return cls(*(torch.cat([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+    def joined(cls, parts: Sequence["_Cells"]) -> "_Cells":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
 
-def _by_cell(pixels: Tensor) -> Tensor:
-    """(D, 4R, 4C) to (R * C, 16, D)."""
-    tiles: Tensor = F.pixel_unshuffle(pixels.contiguous(), SUBCELLS).unflatten(0, (len(pixels), -1))
-    return tiles.flatten(2).permute(2, 1, 0)
+def _by_cell(pixels: Floats) -> Floats:
+    """(4 rows, 4 columns, D) to (rows * columns, 16, D)."""
+    height, _, depth = pixels.shape
+    tiles = pixels.reshape(height // _SUBCELLS, _SUBCELLS, -1, _SUBCELLS, depth).swapaxes(1, 2)
+    return tiles.reshape(-1, _SUBCELLS**2, depth)
 
 
 class Matcher:
-    def __init__(self, scene: Encoded) -> None:
-        self._scene = scene
-        self._last: tuple[list[bytes], HintPoints] = [], HintPoints()
+    """Remembers the last match, since the references' features are costly."""
 
-    def match(self, references: Sequence[Picture]) -> tuple[HintPoints, list[Note]]:
+    def __init__(self, encoded: Encoded) -> None:
+        self._encoded = encoded
+        self._last: Match | None = None
+
+    def match(self, references: Sequence[Picture]) -> tuple[Match | None, list[Note]]:
         photos, notes = [], []
         for number, reference in enumerate(references, 1):
-            photo = read_photo(reference).within(400_000)
+            photo = read_photo(reference).within(REFERENCE_PIXELS)
             if is_monochrome(photo):
                 name = photo.path.name if photo.path else f"reference {number}"
                 message = f"{name} has no colour to give, and is ignored"
@@ -70,47 +85,57 @@ class Matcher:
             else:
                 photos.append(Photo(photo.rgb()))
         if not photos:
-            return HintPoints(), notes
-        digests = [hashlib.sha256(photo.pixels.tobytes()).digest() for photo in photos]
-        if digests != self._last[0]:
-            self._last = digests, _match(self._scene, photos)
-        if not len(self._last[1]):
-            notes.append(Note("no-match", "nothing in the reference resembles the photo"))
-        return self._last[1], notes
+            return None, notes
+        digests = tuple(hashlib.sha256(p.pixels.tobytes()).hexdigest()[:16] for p in photos)
+        if self._last is None or self._last.digests != digests:
+            # The features know left from right, so each reference is also seen in a mirror.
+            views = (Photo(p.pixels[:, ::step].copy()) for p in photos for step in (1, -1))
+            theirs = _Cells.joined([_Cells.of(self._encoded.model.encode(v)) for v in views])
+            self._last = Match(*_match(self._encoded, theirs), digests)
+        if not len(self._last.points):
+            return None, [*notes, Note("no-match", "nothing in the reference resembles the photo")]
+        return self._last, notes
 
 
-def _match(scene: Encoded, photos: list[Photo]) -> HintPoints:
-    # The features know left from right, so each reference is also seen in a mirror.
-    views = (Photo(photo.pixels[:, ::step].copy()) for photo in photos for step in (1, -1))
-    ours, theirs = (
-        _Cells.of(scene),
-        _Cells.joined([_Cells.of(scene.model.encode(v)) for v in views]),
+def _match(encoded: Encoded, theirs: _Cells) -> tuple[HintPoints, Region]:
+    ours, (rows, columns) = _Cells.of(encoded), encoded.descriptors.shape[:2]
+    every = np.arange(rows * columns)
+    likeness = (ours.descriptors @ theirs.descriptors.T) * (
+        ours.materials @ theirs.materials.T > 0.6
     )
-    likeness = (ours.meaning @ theirs.meaning.T) * (ours.material @ theirs.material.T > 0.6)
-    best, cells = likeness.topk(_CANDIDATES, 1)
+    cells = np.argsort(-likeness, 1)[:, :_CANDIDATES]
+    best = np.take_along_axis(likeness, cells, 1)
 
     # Each cell speaks through its most typical pixel, which takes the colour of its likes.
-    typical = (ours.looks - ours.looks.median(1, keepdim=True).values).square().sum(-1).argmin(1)
-    look = ours.looks.take_along_dim(typical[:, None, None], 1)[:, None]
-    unlike = (theirs.looks[cells] - look).square().sum(-1)
-    shares = (best[..., None] / 0.03 - unlike).flatten(1).softmax(1)[..., None]
-    candidates = theirs.chroma[cells].flatten(1, 2)
+    typical = np.square(ours.looks - np.median(ours.looks, 1)[:, None]).sum(-1).argmin(1)
+    unlike = np.square(theirs.looks[cells] - ours.looks[every, typical][:, None, None]).sum(-1)
+    shares = _softmax((best[..., None] / 0.03 - unlike).reshape(len(every), -1))[..., None]
+    candidates = theirs.chroma[cells].reshape(len(every), -1, 2)
     chroma = (shares * candidates).sum(1)
-    disagreement = (shares * (candidates - chroma[:, None]).square()).sum((1, 2)).sqrt()
+    disagreement = np.sqrt((shares * np.square(candidates - chroma[:, None])).sum((1, 2)))
+    row, column = np.divmod(every, columns)
+    below, across = np.divmod(typical, _SUBCELLS)
+    shape = rows * _SUBCELLS, columns * _SUBCELLS
+    xy = spots_of(encoded.box, row * _SUBCELLS + below, column * _SUBCELLS + across, shape)
 
-    # A match is believed if the cells around it on its object match too, and nearly in return.
-    kinship = scene.gray.kinship()[0].cpu()
-    trust = kinship @ ((best[:, 0] - _LEAST) / (_SURE - _LEAST)).clamp(0, 1)
+    # A match is believed if the similar cells around it match too, and nearly in return.
+    apart = np.square(row - row[:, None]) + np.square(column - column[:, None])
+    neighbours = _softmax(ours.descriptors @ ours.descriptors.T / 0.1 - apart / 32)
+    trust = neighbours @ ((best[:, 0] - _LEAST) / (_SURE - _LEAST)).clip(0, 1)
     rivals = (likeness[:, cells[:, 0]] > best[:, 0]).sum(0)
     # The less sure a match, the more its colour must be one that the model finds likely.
-    codes = scene.model.network.codebook.codes.cpu()
-    near = torch.cdist(chroma, codes) < 0.05 + 0.2 * chroma.norm(dim=-1, keepdim=True)
-    likely = (torch.from_numpy(scene.odds).flatten(0, 1) * near).sum(1)
-    keep = (best[:, 0] > _LEAST) & (trust > 0.06) & (disagreement < 0.1) & (rivals < 6)
-    keep &= likely >= 0.08 * (1 - 2 * trust)
+    colors, probabilities = encoded.palette(xy)
+    reach = 0.05 + 0.2 * np.linalg.norm(chroma, axis=1, keepdims=True)
+    likely = (probabilities * (np.linalg.norm(chroma[:, None] - colors, axis=-1) < reach)).sum(1)
+    keep = (best[:, 0] > _LEAST) & (trust > _LEAST_TRUST) & (disagreement < 0.1) & (rivals < 6)
+    keep &= likely >= _LEAST_PROBABILITY * (1 - 2 * trust)
 
-    index, pixel = keep.nonzero()[:, 0].numpy(), typical[keep].numpy()
-    rows = index // scene.columns * SUBCELLS + pixel // SUBCELLS
-    columns = index % scene.columns * SUBCELLS + pixel % SUBCELLS
-    xy = spots_of(scene, rows, columns, (scene.rows * SUBCELLS, scene.columns * SUBCELLS))
-    return HintPoints(xy, chroma[keep].numpy(), (0.05 + 0.25 * trust[keep]).numpy())
+    matched = ((neighbours @ keep) / 0.15).clip(0, 1).reshape(rows, columns).astype(np.float32)
+    share = follow_edges(encoded.enlarge(matched), encoded.lightness, 4)
+    points = HintPoints(xy, chroma.astype(np.float32), (0.05 + 0.25 * trust).astype(np.float32))
+    return points[keep], Region(encoded.box, to_mask(share), "reference")
+
+
+def _softmax(logits: Floats) -> Floats:
+    weights = np.exp(logits - logits.max(1, keepdims=True))
+    return np.asarray(weights / weights.sum(1, keepdims=True), np.float32)

@@ -3,21 +3,25 @@
 import numpy as np
 
 from photochrom.controls.hint import to_hex
-from photochrom.controls.points import HintPoints
+from photochrom.controls.points import values_at
 from photochrom.model.encoded import Encoded
 from photochrom.photo.color import fit_gamut
 
 _APART = 0.085
 
 
-def suggest(scene: Encoded, point: HintPoints, count: int) -> list[str]:
-    """The peaks of the spot's distribution over the codes, no two alike."""
-    odds = point.read(scene, scene.odds)[0].copy()
-    lightness = np.full(len(odds), point.read(scene, scene.lightness).clip(0.25, 0.85)[0])
-    codes = fit_gamut(lightness, scene.model.network.codebook.codes.cpu().numpy())
-    near = np.linalg.norm(codes[:, None] - codes, axis=-1) < _APART * (1 + 3 * np.hypot(*codes.T))
+def suggest(encoded: Encoded, x: float, y: float, count: int) -> list[str]:
+    """The peaks of the spot's distribution over the colours, no two alike."""
+    xy = np.array([(x, y)], np.float32)
+    colors, (probabilities,) = encoded.palette(xy)
+    tone = values_at(encoded.lightness, encoded.box, xy).clip(0.25, 0.85)
+    lightness = np.repeat(tone, len(colors))
+    colors = fit_gamut(lightness, colors)
+    near = np.linalg.norm(colors[:, None] - colors, axis=-1) < _APART * (
+        1 + 3 * np.hypot(*colors.T)
+    )
     chosen: list[int] = []
-    while len(chosen) < count and odds.any():
-        chosen.append(int(((near @ odds) * odds**0.25).argmax()))
-        odds[near[:, chosen[-1]]] = 0
-    return to_hex(lightness[chosen], codes[chosen]) if chosen else []
+    while len(chosen) < count and probabilities.any():
+        chosen.append(int(((near @ probabilities) * probabilities**0.25).argmax()))
+        probabilities[near[:, chosen[-1]]] = 0
+    return to_hex(lightness[chosen], colors[chosen]) if chosen else []

@@ -1,50 +1,47 @@
 """The editor's HTTP API. It names photos by ids of its own, and never by a client's path."""
 
-import asyncio
-import io
+import mimetypes
 import tempfile
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal, TypeVar
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from PIL import Image
 from starlette.background import BackgroundTask
 
 from photochrom import __version__
-from photochrom.editor import drawing
-from photochrom.editor.document import Document
+from photochrom.editor import finding, messages
+from photochrom.editor.commands import layer_of, references_of
+from photochrom.editor.dependencies import Body, Documents, Open
+from photochrom.editor.document import StaleError, UnknownDocumentError
 from photochrom.editor.guard import Guard, refusal
-from photochrom.editor.messages import Change, MarkState, Recent, State
-from photochrom.editor.store import Store, UnknownDocumentError
-from photochrom.errors import ControlError, PhotochromError
-from photochrom.instances.crops import Instance
+from photochrom.editor.messages import Change, Recent, State, View
+from photochrom.editor.pictures import encoded
+from photochrom.editor.state import state_of, stem_of
+from photochrom.editor.store import Store
+from photochrom.errors import ControlError, PhotochromError, PhotoError
 from photochrom.model.pretrained import downloads
-from photochrom.photo.reading import pages_in
+from photochrom.photo.atomic import ConflictError
 from photochrom.photo.resample import Box
-from photochrom.photo.writing import encode, layers_extension
-from photochrom.project import Project, name_of
+from photochrom.photo.writing import layers_extension
+from photochrom.project.project import name_of
 from photochrom.result import Result
 
-T = TypeVar("T")
 Ending = Literal["jpg", "png", "tif", "webp", "avif", "heic", "jp2", "psd", "photochrom"]
-_LOSSLESS_PIXELS = 500_000
-"""A closer view than this is sent as PNG, so that single pixels are those of the export."""
+_STATUSES = {UnknownDocumentError: 404, StaleError: 409, ConflictError: 409}
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 api = APIRouter(prefix="/api")
-# One thread does all work on documents, so none is ever seen half changed.
-_worker = ThreadPoolExecutor(1, "editor")
-
-
-class _StaleError(PhotochromError):
-    """The client's revision is not the latest."""
 
 
 def create_app(store: Store, token: str | None = None) -> FastAPI:
+    # Windows' registry may call a script text/plain, which a browser then refuses to run.
+    for ending, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
     # FastAPI's own pages of docs would load scripts from the network.
     app = FastAPI(
         title="Photochrom editor",
@@ -55,14 +52,13 @@ def create_app(store: Store, token: str | None = None) -> FastAPI:
     )
     app.state.store = store
     app.include_router(api)
+    app.include_router(finding.api)
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(PhotochromError)
     def explain(request: Request, error: PhotochromError) -> Response:
-        return refusal(
-            {UnknownDocumentError: 404, _StaleError: 409}.get(type(error), 400), str(error)
-        )
+        return refusal(_STATUSES.get(type(error), 400), str(error))
 
     @app.exception_handler(RequestValidationError)
     def explain_invalid(request: Request, error: RequestValidationError) -> Response:
@@ -72,49 +68,6 @@ def create_app(store: Store, token: str | None = None) -> FastAPI:
     return app
 
 
-async def _run(request: Request, work: Callable[[Store], T]) -> T:
-    return await asyncio.wrap_future(_worker.submit(work, request.app.state.store))
-
-
-async def _change(request: Request, key: str, change: Callable[[Document], None]) -> State:
-    def work(store: Store) -> State:
-        document = store.get(key)
-        change(document)
-        store.save(key)
-        return _state(key, document)
-
-    return await _run(request, work)
-
-
-def _state(key: str, document: Document) -> State:
-    work, source = document.work, document.source
-    marks = (step for step in work.steps if step.kind in ("hint", "exact", "protect"))
-    return State(
-        id=key,
-        revision=document.revision,
-        name=source.name,
-        width=source.photo.size[0],
-        height=source.photo.size[1],
-        deep=source.photo.pixels.itemsize > 1,
-        transparent=source.photo.alpha is not None,
-        pages=pages_in(io.BytesIO(source.data)),
-        page=source.page,
-        own_colors=work.base[0].chroma is None,
-        marks=[MarkState.model_validate(step, from_attributes=True) for step in marks],
-        text=next((step.text or "" for step in work.steps if step.kind == "text"), ""),
-        references=[name_of(picture, "reference") for picture in document.references],
-        off=sorted(work.off),
-        saturation=work.settings.saturation,
-        warmth=work.settings.warmth,
-        hints=list(work.hints),
-        notes=list(work.notes),
-        variants=len(document.variants),
-        chosen=next((n for n, one in enumerate(document.variants) if one == document.ground), None),
-        can_undo=document.can_travel[0],
-        can_redo=document.can_travel[1],
-    )
-
-
 @api.get("/downloads")
 async def list_downloads() -> dict[str, float]:
     """The pretrained models that are downloading now, each with the share that has arrived."""
@@ -122,158 +75,119 @@ async def list_downloads() -> dict[str, float]:
 
 
 @api.get("/photos")
-async def list_photos(request: Request) -> list[Recent]:
+def list_photos(store: Documents) -> list[Recent]:
     """All kept work, the latest first."""
-    return await _run(request, Store.recent)
+    return store.recent()
 
 
 @api.post("/photos")
-async def open_photo(
-    request: Request, name: Annotated[str, Query(max_length=255)] = "photo", page: int = 0
+def open_photo(
+    store: Documents,
+    data: Body,
+    name: Annotated[str, Query(max_length=255)] = "photo",
+    page: int = 0,
 ) -> State:
     """The body is a photo or a project file. `name` is only shown, and names exports."""
-    data = await request.body()
-
-    def work(store: Store) -> State:
-        key = store.create(name, data, page)
-        return _state(key, store.get(key))
-
-    return await _run(request, work)
+    key = store.open(name, data, page)
+    return state_of(key, store.get(key))
 
 
 @api.get("/photos/{key}")
-async def read_state(request: Request, key: str) -> State:
-    return await _run(request, lambda store: _state(key, store.get(key)))
+def read_state(key: str, document: Open) -> State:
+    return state_of(key, document)
 
 
 @api.delete("/photos/{key}", status_code=204)
-async def forget(request: Request, key: str) -> None:
+def forget(store: Documents, key: str) -> None:
     """Delete the editor's copy of a photo and the work on it."""
-    await _run(request, lambda store: store.delete(key))
+    store.delete(key)
 
 
 @api.post("/photos/{key}/pages/{page}")
-async def open_page(request: Request, key: str, page: int) -> State:
-    """Open another page of a TIFF, as a photo of its own."""
-
-    def work(store: Store) -> State:
-        source = store.get(key).source
-        other = store.create(source.name, source.data, page)
-        return _state(other, store.get(other))
-
-    return await _run(request, work)
+def open_page(store: Documents, document: Open, page: int) -> State:
+    """Another page of a TIFF or a PDF, as a photo of its own."""
+    other = store.open(document.source.name, document.source.data, page)
+    return state_of(other, store.get(other))
 
 
 @api.post("/photos/{key}/changes")
-async def make_change(request: Request, key: str, change: Change) -> State:
+def make_change(key: str, document: Open, change: Change) -> State:
     """Apply one command. It is on disk before the answer comes."""
-
-    def apply(document: Document) -> None:
-        if change.revision not in (None, document.revision):
-            raise _StaleError("this photo was changed elsewhere; it now shows the latest work")
-        document.apply(change.command)
-
-    return await _change(request, key, apply)
+    if isinstance(command := change.command, messages.Travel):
+        document.travel(1 if command.do == "redo" else -1, change.revision)
+    else:
+        document.change(lambda work: document.commands.apply(work, command), change.revision)
+    return state_of(key, document)
 
 
 @api.post("/photos/{key}/references")
-async def add_reference(request: Request, key: str) -> State:
+def add_reference(key: str, document: Open, data: Body, name: str = "the reference") -> State:
     """The body is a colour photo."""
-    data = await request.body()
-    return await _change(request, key, lambda document: document.add_reference(data))
+    try:
+        document.change(lambda work: document.commands.add_reference(work, data))
+    except PhotoError as error:
+        raise PhotoError(f"{name}: {error}") from error
+    return state_of(key, document)
 
 
 @api.get("/photos/{key}/references/{name}")
-async def read_reference(request: Request, key: str, name: str) -> Response:
-    for picture in await _run(request, lambda store: store.get(key).references):
+def read_reference(document: Open, name: str) -> Response:
+    for picture in references_of(document.snapshot().project.work.stack):
         if name_of(picture, "reference") == name:
             return Response(picture, media_type="image/jpeg")
     return refusal(404, "there is no such reference")
 
 
 @api.post("/photos/{key}/variants")
-async def more_variants(request: Request, key: str) -> State:
-    """Sample a few more. The history does not change until one is chosen."""
-    return await _change(request, key, Document.more_variants)
+def more_variants(key: str, document: Open) -> State:
+    """Offer a few more. The history does not change until one is chosen."""
+    document.more_variants()
+    return state_of(key, document)
 
 
 @api.get("/photos/{key}/picture")
-async def picture(
-    request: Request,
-    key: str,
-    pixels: Annotated[int, Query(ge=1, le=9_000_000)] = 1_500_000,
-    box: Annotated[str | None, Query(pattern=r"^(\d{1,7},){3}\d{1,7}$")] = None,
-    variant: Annotated[int | None, Query(ge=0)] = None,
-    original: bool = False,
-) -> Response:
-    """The result, a `variant` or the `original`: all of it, or a `box` (left,top,right,bottom)."""
-
-    def work(store: Store) -> Response:
-        document = store.get(key)
-        shown = document.work if variant is None else document.with_variant(variant)
-        result = Project(document.source, shown).result()
-        part = Box(*map(int, box.split(","))).cut_to(result.photo.box) if box else result.photo.box
-        if not part.area:
-            raise ControlError("the box lies outside the photo")
-        result = Result.original(result.photo, result.settings) if original else result
-        image, file = Image.fromarray(result.preview(pixels, part)), io.BytesIO()
-        kind = "png" if box and part.area < _LOSSLESS_PIXELS else "jpeg"
-        image.save(file, kind, quality=93, subsampling="4:4:4", compress_level=1)
-        return Response(file.getvalue(), media_type=f"image/{kind}")
-
-    return await _run(request, work)
+def picture(document: Open, view: Annotated[View, Query()]) -> Response:
+    """A preview of the result, a variant or the original."""
+    project, commands = document.snapshot().project, document.commands
+    sliders = view.model_dump(include={"saturation", "warmth", "boldness"})
+    work = commands.apply(project.work, messages.Adjust(do="adjust", **sliders))
+    if view.variant is not None:
+        work = commands.apply(work, messages.ChooseVariant(do="variant", number=view.variant))
+    if view.layer is not None and view.strength is not None:
+        tried = replace(layer_of(work.stack, view.layer), strength=view.strength)
+        work = replace(work, stack=work.stack.put(tried))
+    result = replace(project, work=work).result()
+    if view.original:
+        result = Result.original(result.photo, result.settings)
+    box = Box(*map(int, view.box.split(","))).cut_to(result.photo.box) if view.box else None
+    if box is not None and not box.area:
+        raise ControlError("the box lies outside the photo")
+    data, media_type = encoded(result, view.pixels, box)
+    return Response(data, media_type=media_type)
 
 
 @api.get("/photos/{key}/thumbnail")
-async def thumbnail(request: Request, key: str) -> Response:
-    path = request.app.state.store.folder(key) / "thumbnail.jpg"
-    return FileResponse(path) if path.exists() else refusal(404, "there is no thumbnail")
-
-
-@api.get("/photos/{key}/suggestions")
-async def suggestions(request: Request, key: str, x: float, y: float) -> list[str]:
-    """Colours that the model finds likely at a pixel."""
-    return await _run(request, lambda store: store.get(key).session.suggest(x, y))
-
-
-@api.get("/photos/{key}/object")
-async def object_outline(
-    request: Request, key: str, x: float, y: float
-) -> list[list[tuple[float, float]]]:
-    """The outline of the object at a pixel, as polygons."""
-    return await _run(request, lambda store: drawing.outline(store.get(key).session.select(x, y)))
-
-
-@api.get("/photos/{key}/instances")
-async def instances(request: Request, key: str) -> list[Instance]:
-    """The objects that the detector finds, the surest first."""
-    return await _run(request, lambda store: store.get(key).session.instances())
-
-
-@api.get("/photos/{key}/instances/{index}")
-async def instance_outline(
-    request: Request, key: str, index: int
-) -> list[list[tuple[float, float]]]:
-    """The outline of one of them, as polygons."""
-    return await _run(request, lambda store: drawing.outline(store.get(key).instance_mask(index)))
+def thumbnail(store: Documents, key: str) -> Response:
+    return Response(store.thumbnail(key), media_type="image/jpeg")
 
 
 @api.get("/photos/{key}/export/{ending}")
-async def export(request: Request, key: str, ending: Ending) -> Response:
+def export(document: Open, ending: Ending, strip_private: bool = False) -> Response:
     """The picture at full size, `psd` with layers, or `photochrom` for the project."""
-    project = await _run(request, lambda store: store.get(key).project)
-    photo, stem = project.source.photo, PurePosixPath(project.source.name).stem
-    kind = layers_extension(photo) if ending == "psd" else ending
-    folder = tempfile.TemporaryDirectory(prefix="photochrom-")
-
-    def write() -> Path:
-        with (path := Path(folder.name) / "export").open("wb") as file:
-            if kind == "photochrom":
-                project.write(file)
-            else:
-                encode(file, kind, project.result().to_photo(), photo)
-        return path
-
+    project, stem = document.snapshot().project, stem_of(document.source)
+    result, kind = project.result(), str(ending)
+    if ending == "psd":
+        kind = layers_extension(result.photo, result.stack.layers(result.photo, True, hidden=True))
+    try:
+        with ExitStack() as cleanup:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="photochrom-"))
+            with (path := Path(folder) / "export").open("w+b") as file:
+                if kind == "photochrom":
+                    project.write(file)
+                else:
+                    result.write(file, kind, strip_private)
+            later = BackgroundTask(cleanup.pop_all().close)
+    except OSError as error:
+        raise PhotoError(f"cannot prepare the export: {error.strerror}") from error
     name = f"{stem}.{kind}" if kind == "photochrom" else f"{stem}-color.{kind}"
-    path = await asyncio.to_thread(write)
-    return FileResponse(path, filename=name, background=BackgroundTask(folder.cleanup))
+    return FileResponse(path, filename=name, background=later)

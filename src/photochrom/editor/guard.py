@@ -45,10 +45,10 @@ class Guard:
         host = headers.get("host", "")
         if self._token is None and re.sub(r":\d+$", "", host).strip("[]").lower() not in LOOPBACK:
             return refusal(403, "the editor answers only at its own address")
-        foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if headers.get("origin", f"http://{host}") != f"http://{host}" or (
-            foreign and request.scope["path"] != "/"
-        ):
+        # Behind a proxy the origin has another scheme or host, and the browser's own word counts.
+        site, origin = headers.get("sec-fetch-site"), headers.get("origin")
+        is_ours = site == "same-origin" or origin in (None, f"http://{host}", f"https://{host}")
+        if not is_ours or (site in ("cross-site", "same-site") and request.scope["path"] != "/"):
             return refusal(403, "other sites may not use the editor")
         if self._token:
             if self._is_token(request.query_params.get("token", "")):
@@ -62,7 +62,8 @@ class Guard:
                 )
         if "transfer-encoding" in headers:
             return refusal(411, "a request must state its Content-Length")
-        most = MOST_JSON_BYTES if request.scope["path"].endswith("/changes") else MOST_UPLOAD_BYTES
+        is_upload = request.scope["path"].endswith(("/photos", "/references"))
+        most = MOST_UPLOAD_BYTES if is_upload else MOST_JSON_BYTES
         if int(headers.get("content-length", 0)) > most:
             return refusal(413, f"that is past the limit of {most // 10**6:,} MB")
         return None

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import uvicorn
 
-from photochrom.controls.hint import Hint
+from photochrom.controls.hint import parse_color
 from photochrom.editor.app import create_app
 from photochrom.editor.guard import LOOPBACK
 from photochrom.editor.store import Store
@@ -41,9 +41,9 @@ def serve(
     listener, store, fragment = listen(host, port), Store(colorizer), ""
     if photo is not None:
         try:
-            fragment = f"#{store.create(photo.name, photo.read_bytes(), page)}"
-        except (OSError, PhotoError) as error:
-            raise PhotoError(f"{photo}: {getattr(error, 'strerror', error)}") from error
+            fragment = f"#{store.open(photo.name, photo.read_bytes(), page)}"
+        except OSError as error:
+            raise PhotoError(f"{photo}: {error.strerror}") from error
     threading.Thread(target=_warm_up, args=(colorizer,), daemon=True).start()
 
     token = None if host in LOOPBACK else secrets.token_urlsafe(24)
@@ -67,4 +67,5 @@ def _warm_up(colorizer: Colorizer) -> None:
     """Loads the model while the user picks a photo. The page reports any failure when it recurs."""
     with suppress(PhotochromError):
         session = colorizer.open(np.zeros((48, 64), np.uint8))
-        session.recolor(hints=[Hint(9, 9, "red")])[0].to_array()
+        session.colorize()[0].to_array()
+        parse_color("red")

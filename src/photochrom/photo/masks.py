@@ -7,11 +7,14 @@ import numpy as np
 
 from photochrom.errors import ControlError
 from photochrom.photo.color import Floats
-from photochrom.photo.painting import Layer, Mask
+from photochrom.photo.painting import Mask
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture, read_photo
-from photochrom.photo.resample import Box, resize
+from photochrom.photo.resample import resize
 from photochrom.photo.writing import to_8_bits
+
+_RIPPLE = 15
+"""JPEG leaves ripples of up to this many levels beside a mask's edges."""
 
 
 def read_matching(picture: Picture, photo: Photo, what: str) -> Photo:
@@ -33,9 +36,11 @@ def read_mask(picture: Picture, photo: Photo, what: str) -> Mask:
     strongest = int(mask.max())
     if strongest == 0:
         raise ControlError(f"{what} is empty: paint it white where it should apply")
-    # Stretched, since masks come as 0 and 1 too, and cleared of JPEG's ripples.
-    ramp = ((np.arange(256) / strongest - 0.06) / 0.88).clip(0, 1)
-    return cast(Mask, cv2.LUT(mask, np.rint(255 * ramp).astype(np.uint8)))
+    if strongest <= _RIPPLE:  # as a mask of 0 and 1
+        return to_mask(mask / np.float32(strongest))
+    levels = np.arange(256, dtype=np.uint8)
+    levels[: _RIPPLE + 1], levels[255 - _RIPPLE :] = 0, 255
+    return cast(Mask, cv2.LUT(mask, levels))
 
 
 def follow_edges(share: Floats, lightness: Floats, radius: int) -> Floats:
@@ -62,7 +67,16 @@ def to_mask(share: Floats) -> Mask:
     return np.rint(share * 255).astype(np.uint8)
 
 
-def mask_layer(mask: Mask, chroma: Floats | None) -> Layer:
-    """From a mask of the photo's size; only the part that matters is kept."""
-    box = Box.around(mask)
-    return Layer(box, chroma, mask[box.slices].copy())
+def extended(values: Floats, known: Floats) -> Floats:
+    """`values` (h, w, C) where `known` (h, w) is 1, and a smooth continuation of them elsewhere.
+
+    This is Gortler's pull-push interpolation.
+    """
+    height, width = known.shape
+    if max(height, width) == 1:
+        return values * (known[..., None] > 0)
+    half = (width + 1) // 2, (height + 1) // 2
+    weight = resize(known, *half)
+    mean = resize(values * known[..., None], *half) / np.maximum(weight, 1e-6)[..., None]
+    smooth = resize(extended(mean, np.minimum(4 * weight, 1)), width, height)
+    return np.asarray(smooth + (values - smooth) * known[..., None], np.float32)

@@ -20,6 +20,8 @@ _STEPS = 49
 """Along each chroma axis of the lookup table. It is odd, so that gray is an entry."""
 _HALF = _STEPS // 2
 _KNEE = 0.3
+_WARM = np.array((0.045, 0.11), np.float32)
+"""The chroma that a warmth of 1 adds: that of lamplight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +32,36 @@ class Layer:
     chroma: Floats | None
     """(h, w, 2), or None for the photo's own colours."""
     mask: Mask | None = None
-    """Where the layer shows; None for all over the photo."""
+    """Where the layer shows; None for all over the box."""
+    name: str = "Colour"
+    opacity: float = 1.0
+    saturation: float = 1.0
+    warmth: float = 0.0
+    visible: bool = True
+    """A hidden layer is only for a file that keeps layers."""
+
+    @property
+    def is_adjusted(self) -> bool:
+        return (self.saturation, self.warmth) != (1, 0)
 
     @cached_property
     def coordinates(self) -> list[Floats]:
-        """The chroma as a column and a row of the lookup table, whose steps are finest at gray."""
         assert self.chroma is not None
-        planes = cv2.split(self.chroma)
-        # Shortened, not clipped, so that a chroma beyond the table keeps its hue.
-        excess = np.maximum(np.maximum(np.abs(planes[0]), np.abs(planes[1])), 1)
-        warped = (plane / (_KNEE * excess + np.abs(plane)) for plane in planes)
-        return [
-            (plane * np.float32(_HALF * (1 + _KNEE)) + _HALF).clip(0, _STEPS - 1)
-            for plane in warped
-        ]
+        return _coordinates(self.chroma, self)
+
+
+def _coordinates(chroma: Floats, layer: Layer) -> list[Floats]:
+    """Chroma, adjusted, as a column and a row of the table, whose steps are finest at gray."""
+    planes: Sequence[Floats] = [np.asarray(plane, np.float32) for plane in cv2.split(chroma)]
+    if layer.is_adjusted:
+        shifts = _WARM * np.float32(layer.warmth)
+        planes = [p * np.float32(layer.saturation) + s for p, s in zip(planes, shifts, strict=True)]
+    # Shortened, not clipped, so that a chroma beyond the table keeps its hue.
+    excess = np.maximum(np.maximum(np.abs(planes[0]), np.abs(planes[1])), 1)
+    warped = (plane / (_KNEE * excess + np.abs(plane)) for plane in planes)
+    return [
+        (plane * np.float32(_HALF * (1 + _KNEE)) + _HALF).clip(0, _STEPS - 1) for plane in warped
+    ]
 
 
 @cache
@@ -80,11 +98,6 @@ def _blend(under: Pixels, over: Pixels, share: Floats) -> Pixels:
     return np.asarray(cv2.add(mixed, under, dtype=depth), under.dtype)
 
 
-def output_profile(photo: Photo, layers: Sequence[Layer]) -> bytes | None:
-    """A photo that starts from its own colours stays in its own profile; all else is sRGB."""
-    return photo.profile if layers[0].chroma is None else None
-
-
 def paint(part: Photo, covers: Box, layers: Sequence[Layer], profile: bytes | None) -> Pixels:
     """RGB in `profile` for `part`, which shows the box `covers` of the layers' photo."""
     width, height = part.size
@@ -93,7 +106,7 @@ def paint(part: Photo, covers: Box, layers: Sequence[Layer], profile: bytes | No
     for layer in layers:
         corners = zip(layer.box.moved(-covers.left, -covers.top), scale * 2, strict=True)
         touched = Box(*(round(value / step) for value, step in corners)).cut_to(part.box)
-        if not touched.area:
+        if not (touched.area and layer.visible):
             continue
         # Building a transform between profiles is slow, so they get larger strips.
         for strip in strips(*touched.size, 300_000 if part.profile is None else 4_000_000):
@@ -110,14 +123,22 @@ def _paint_strip(
     share = None if layer.mask is None else _mask_part(layer, layer.mask, extent, strip.size)
     if share is not None and not share.any():
         return
-    if layer.chroma is None:
-        rgb = replace(part, pixels=part.pixels[strip.slices]).rgb(keep_profile=profile is not None)
+    own = replace(part, pixels=part.pixels[strip.slices])
+    if layer.chroma is None and not layer.is_adjusted:
+        rgb = own.rgb(keep_profile=profile is not None)
     else:
-        column, row = (sample(plane, layer.box, extent, strip.size) for plane in layer.coordinates)
+        if layer.chroma is None:
+            column, row = _coordinates(color.split(color.to_unit(own.rgb()))[1], layer)
+        else:
+            column, row = (sample(p, layer.box, extent, strip.size) for p in layer.coordinates)
         rgb = _look_up(part.gray[strip.slices], column, row)
         if profile is not None:
             rgb = profiles.convert(rgb, profiles.srgb(), profile)
-    out[...] = rgb if share is None else _blend(out, rgb, share / np.float32(255))
+    if share is None and layer.opacity == 1:
+        out[...] = rgb
+    else:
+        share = np.full(strip.size[::-1], 255, np.uint8) if share is None else share
+        out[...] = _blend(out, rgb, share * np.float32(layer.opacity) / np.float32(255))
 
 
 def _mask_part(layer: Layer, mask: Mask, extent: Extent, size: tuple[int, int]) -> Mask:

@@ -1,6 +1,8 @@
 """A `Photo` to a file."""
 
 import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import BinaryIO
 
 import cv2
@@ -11,7 +13,9 @@ from photochrom.photo import profiles
 from photochrom.photo.color import Pixels
 from photochrom.photo.formats import LAYERED, WRITTEN, Format
 from photochrom.photo.formats.raster import Raster
+from photochrom.photo.painting import Layer, paint
 from photochrom.photo.photo import Photo
+from photochrom.photo.resample import resize
 
 _PSD_LONGEST_SIDE = 30_000
 _PSD_MOST_BYTES = 2_000_000_000
@@ -45,24 +49,44 @@ def _encode_flat(file: BinaryIO, photo: Photo, kind: Format) -> None:
         raise PhotoError(f"{kind.name} cannot hold this photo or its metadata ({error})") from error
 
 
-def layers_extension(photo: Photo) -> str:
-    """`psd`, or `psb` for a photo too large for that."""
-    stored = 3 * photo.box.area * (3 if photo.alpha is None else 4) * photo.pixels.itemsize
+def layers_extension(photo: Photo, layers: Sequence[Layer] = ()) -> str:
+    """`psd`, or `psb` for a photo that is too large for that, with its layers."""
+    samples = 3 * photo.box.area * (3 if photo.alpha is None else 4)
+    stored = (samples + sum(4 * layer.box.area for layer in layers[1:])) * photo.pixels.itemsize
     return "psb" if max(photo.size) > _PSD_LONGEST_SIDE or stored > _PSD_MOST_BYTES else "psd"
 
 
-def _encode_layers(file: BinaryIO, result: Photo, original: Photo, large: bool) -> None:
+def _encode_layers(
+    file: BinaryIO, result: Photo, original: Photo, layers: Sequence[Layer], large: bool
+) -> None:
     from photochrom.photo.formats import psd
 
-    if not large and layers_extension(result) == "psb":
+    if not large and layers_extension(result, layers) == "psb":
         raise PhotoError("the photo is too large for PSD; save the layers as .psb")
-    below = _samples(original.rgb(keep_profile=result.profile is not None), original)
-    psd.write_layers(file, below, _raster(result, _samples(result.pixels, result)), large)
+
+    def sheets() -> Iterator[psd.Sheet]:
+        yield psd.Sheet("Original", original.box, original.rgb(result.profile is not None))
+        if not layers:
+            yield psd.Sheet("Colour", result.box, result.pixels)
+        for index, layer in enumerate(layers):
+            if index == 0 and layer.chroma is None and not layer.is_adjusted:
+                continue  # it is the original again
+            box, whole = layer.box, replace(layer, mask=None, opacity=1.0, visible=True)
+            rgb = paint(original.part(box), box, [whole], result.profile)
+            mask = None if index == 0 else np.full(box.size[::-1], 255, np.uint8)
+            if layer.mask is not None:
+                mask = resize(layer.mask, *box.size)
+            deep = None if mask is None else mask * rgb.dtype.type(np.iinfo(rgb.dtype).max // 255)
+            yield psd.Sheet(layer.name, box, rgb, deep, layer.opacity, layer.visible)
+
+    psd.write_layers(file, sheets(), _raster(result, _samples(result.pixels, result)), large)
 
 
-def encode(file: BinaryIO, ending: str, result: Photo, original: Photo) -> None:
-    """In the format of `ending`; `psd` and `psb` put `result` on a layer above `original`."""
+def encode(
+    file: BinaryIO, ending: str, result: Photo, original: Photo, layers: Sequence[Layer] = ()
+) -> None:
+    """In the format of `ending`; `psd` and `psb` put the result's `layers` above `original`."""
     if ending in LAYERED:
-        _encode_layers(file, result, original, ending == "psb")
+        _encode_layers(file, result, original, layers, ending == "psb")
     else:
         _encode_flat(file, result, WRITTEN[ending])

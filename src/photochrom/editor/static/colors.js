@@ -1,12 +1,10 @@
 // The current colour, the model's suggestions, and palettes that last from photo to photo.
 
-import { ask, find, icon, input, make } from "./dom.js";
-import { about, json, state } from "./store.js";
-import { isBusy } from "./status.js";
-
-/** @import { Point } from "./store.js" */
+import { askName, confirmed, find, icon, input, make } from "./dom.js";
+import { onState } from "./store.js";
 
 const STORAGE = "photochrom-palettes";
+const CHOSEN = "photochrom-palette";
 const STARTERS = {
   Cloth: [
     "#8a2f2a",
@@ -45,15 +43,17 @@ const STARTERS = {
 };
 const chooser = /** @type {HTMLSelectElement} */ (find("#palettes"));
 const toggle = make("button", { id: "palette-toggle" });
-let timer = 0;
-let asked = 0;
 
 export const currentColor = () => input("#color").value;
 
 /** @param {string} color */
 export function setColor(color) {
   input("#color").value = input("#hex").value = color;
-  document.body.style.setProperty("--color", color);
+  showColor();
+}
+
+function showColor() {
+  document.body.style.setProperty("--color", currentColor());
   showToggle();
 }
 
@@ -64,44 +64,70 @@ function swatch(color) {
   return button;
 }
 
-/** Once the pointer has rested. @param {Point | null} point */
-export function suggestAt(point) {
-  clearTimeout(timer);
-  if (!point || !state) return;
-  const [x, y] = point;
-  if (x < 0 || y < 0 || x >= state.width || y >= state.height) return;
-  timer = setTimeout(async () => {
-    if (isBusy()) return suggestAt(point);
-    const mine = ++asked;
-    const colors = await json(about("suggestions", { x, y })).catch(() => null);
-    if (colors && mine === asked) find("#suggestions").replaceChildren(...colors.map(swatch));
-  }, 250);
-}
+/** @param {string[]} colors */
+export const showSuggestions = (colors) =>
+  find("#suggestions").replaceChildren(...colors.map(swatch));
+
+/** @param {number} index */
+export const choosePaletteColor = (index) => setColor(chosenColors()[index] ?? currentColor());
 
 /** @returns {Map<string, string[]>} */
 const palettes = () =>
   new Map(JSON.parse(localStorage.getItem(STORAGE) ?? "null") ?? Object.entries(STARTERS));
 
-/** @param {(all: Map<string, string[]>) => unknown} change @param {string} [choose] */
-function changePalettes(change, choose) {
+function chosenName() {
+  const [names, name] = [[...palettes().keys()], localStorage.getItem(CHOSEN) ?? ""];
+  return names.includes(name) ? name : (names[0] ?? "");
+}
+
+const chosenColors = () => palettes().get(chosenName()) ?? [];
+
+/** @param {(all: Map<string, string[]>) => unknown} change */
+function changePalettes(change, choose = chosenName()) {
   const all = palettes();
   change(all);
   localStorage.setItem(STORAGE, JSON.stringify([...all]));
-  showPalettes(choose);
+  localStorage.setItem(CHOSEN, choose);
+  showPalettes();
 }
 
-function showPalettes(choose = chooser.value) {
-  const all = palettes();
+/** @type {Record<string, () => unknown>} */
+const ACTIONS = {
+  "New palette…": async () => {
+    const check = (/** @type {string} */ name) =>
+      palettes().has(name) ? "A palette has that name already." : "";
+    const name = await askName("Name the new palette", "Create", check);
+    if (name) changePalettes((all) => all.set(name, [currentColor()]), name);
+  },
+  "Delete this palette…": async () => {
+    if (await confirmed(`Delete the palette “${chosenName()}”?`, "Delete"))
+      changePalettes((all) => all.delete(chosenName()));
+  },
+  // Colours that were added to a starter stay in it.
+  "Restore the starters": () =>
+    changePalettes((all) => {
+      for (const [name, colors] of Object.entries(STARTERS))
+        all.set(name, [...new Set([...colors, ...(all.get(name) ?? [])])]);
+    }),
+};
+
+function showPalettes() {
+  const chosen = chosenName();
+  const names = palettes().size ? [...palettes().keys()] : [""];
   chooser.replaceChildren(
-    ...[...all.keys()].map((name) => new Option(name, name, false, name === choose)),
+    ...names.map((name) => new Option(name || "No palette", name, false, name === chosen)),
+    make(
+      "optgroup",
+      { label: "Palettes" },
+      ...Object.keys(ACTIONS).map((name) => new Option(name)),
+    ),
   );
-  find("#palette").replaceChildren(...(all.get(chooser.value) ?? []).map(swatch), toggle);
+  find("#palette").replaceChildren(...chosenColors().map(swatch), toggle);
   showToggle();
 }
 
 function showToggle() {
-  const name = chooser.value;
-  const colors = palettes().get(name) ?? [];
+  const colors = chosenColors();
   const held = colors.includes(currentColor());
   const label = held
     ? "Take the current colour out of this palette"
@@ -109,28 +135,34 @@ function showToggle() {
   const next = held
     ? colors.filter((color) => color !== currentColor())
     : [...colors, currentColor()];
-  const onclick = () => changePalettes((every) => every.set(name || "My colours", next));
+  const onclick = () => changePalettes((all) => all.set(chosenName() || "My colours", next));
   Object.assign(toggle, { ariaLabel: label, title: label, onclick }).replaceChildren(
     icon(held ? "minus" : "plus"),
   );
 }
 
+/** A typed colour counts at once, without Enter. */
+function readHex() {
+  const typed = input("#hex").value;
+  const digits = typed.trim().replace("#", "").toLowerCase();
+  if (!digits || !input("#hex").checkValidity()) return;
+  input("#color").value = `#${digits.length === 3 ? digits.replace(/./g, "$&$&") : digits}`;
+  showColor();
+}
+
 input("#color").oninput = () => setColor(currentColor());
-input("#hex").onchange = () => {
-  const digits = input("#hex").value.replace("#", "").toLowerCase();
-  if (digits && input("#hex").reportValidity())
-    setColor(`#${digits.length === 3 ? digits.replace(/./g, "$&$&") : digits}`);
+input("#hex").oninput = readHex;
+input("#hex").onblur = () => setColor(currentColor());
+input("#hex").onkeydown = (event) => {
+  if (event.key === "Enter" && input("#hex").reportValidity()) find("#stage").focus();
 };
-chooser.onchange = () => showPalettes();
-find("#palette-new").onclick = async () => {
-  const name = await ask("Name the new palette", "Create", true);
-  if (name && name !== true)
-    changePalettes((all) => all.set(name, all.get(name) ?? [currentColor()]), name);
+chooser.onchange = () => {
+  const { value, parentElement } = chooser.selectedOptions[0];
+  if (parentElement === chooser) localStorage.setItem(CHOSEN, value);
+  else ACTIONS[value]();
+  showPalettes();
 };
-find("#palette-delete").onclick = async () => {
-  if (await ask(`Delete the palette “${chooser.value}”?`, "Delete"))
-    changePalettes((all) => all.delete(chooser.value));
-};
-addEventListener("storage", () => showPalettes());
+addEventListener("storage", showPalettes);
+onState((_, isNewPhoto) => isNewPhoto && showSuggestions([]));
 setColor(STARTERS.Cloth[0]);
 showPalettes();

@@ -20,20 +20,21 @@ const ICONS = {
   pick: "m13 6 5 5m-3.5-3.5 3-3a1.8 1.8 0 0 1 2.5 2.5l-3 3-9 9-4 1 1-4z",
   box: "M4 8V4h4m3 0h2m3 0h4v4m0 3v2m0 3v4h-4m-3 0h-2m-3 0H4v-4m0-3v-2",
   lasso: "M6 14.5C1 10 6 4 13 4s10 6 5 10c-3 2.5-8 2.5-11 1-3 3 2 2 0 6",
-  object: "m4 20 11-11m2-6v3m4 1h-3m2 5-2-2m-6-6 2 2",
-  things: "M3 3h11v11H3zm7 7h11v11H10z",
+  add: "M12 3a9 9 0 1 0 .1 0zm0 5v8m-4-4h8",
+  take: "M12 3a9 9 0 1 0 .1 0zm-4 9h8",
+  help: "M9 9a3 3 0 1 1 4.5 2.6c-1 .6-1.5 1.2-1.5 2.4m0 4h.1",
   move: "M12 3v18M3 12h18M9 6l3-3 3 3M9 18l3 3 3-3M6 9l-3 3 3 3m12-6 3 3-3 3",
 };
 
-/** @param {string} selector */
-export function find(selector) {
-  const element = document.querySelector(selector);
+/** @param {string} selector @param {ParentNode} [within] */
+export function find(selector, within = document) {
+  const element = within.querySelector(selector);
   if (!element) throw new Error(`The page has no ${selector}`);
   return /** @type {HTMLElement} */ (element);
 }
 
-/** @param {string} selector */
-export const input = (selector) => /** @type {HTMLInputElement} */ (find(selector));
+/** @param {string} selector @param {ParentNode} [within] */
+export const input = (selector, within) => /** @type {HTMLInputElement} */ (find(selector, within));
 
 /** @param {string} selector */
 export const findAll = (selector) =>
@@ -74,20 +75,54 @@ export const cornerButton = (label, onclick) =>
   );
 
 /**
- * Resolves to what was typed, or to true if nothing is to be typed, or to false for no.
- * @param {string} question @param {string} verb @param {boolean} typed
- * @returns {Promise<string | boolean>}
+ * @param {string} question @param {string} verb
+ * @param {((name: string) => string) | null} check Says what is wrong with a typed name.
+ * @returns {Promise<boolean>}
  */
-export function ask(question, verb, typed = false) {
+function showDialog(question, verb, check, value = "") {
   const dialog = /** @type {HTMLDialogElement} */ (find("#ask"));
-  const field = Object.assign(input("#ask input"), { hidden: !typed, required: typed, value: "" });
+  const field = Object.assign(input("#ask input"), { hidden: !check, disabled: !check, value });
+  const validate = () =>
+    field.setCustomValidity(
+      field.value.trim() ? (check?.(field.value.trim()) ?? "") : "Type a name.",
+    );
+  field.oninput = validate;
+  validate();
   find("#ask span").textContent = question;
   find("#ask .primary").textContent = verb;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "yes" && (!typed || field.value.trim()));
-  });
+  if (check) field.select();
+  else find("#ask .cancel").focus();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+/** @param {string} question @param {string} verb */
+export const confirmed = (question, verb) => showDialog(question, verb, null);
+
+/** Resolves to "" for Cancel. @param {string} question @param {string} verb @param {(name: string) => string} check */
+export const askName = async (question, verb, check = () => "", value = "") =>
+  (await showDialog(question, verb, check, value)) ? input("#ask input").value.trim() : "";
+
+/** Runs one call at a time, and of those that come meanwhile only the last. */
+export function latestOnly() {
+  /** @type {(() => Promise<unknown>) | null} */
+  let next = null;
+  let running = false;
+  return async (/** @type {() => Promise<unknown>} */ work) => {
+    next = work;
+    if (running) return;
+    running = true;
+    try {
+      while (next) {
+        const now = next;
+        next = null;
+        await now();
+      }
+    } finally {
+      running = false;
+    }
+  };
 }
 
 /** The colour of a picture under a point of the window, or null. @param {HTMLImageElement} image @param {number} x @param {number} y */

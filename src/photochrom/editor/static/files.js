@@ -1,13 +1,12 @@
 // Getting photos in and out, and the list of recent work. The address names the open photo.
 
-import { ask, cornerButton, find, findAll, input, make } from "./dom.js";
+import { confirmed, cornerButton, find, findAll, input, make } from "./dom.js";
 import { addReferences } from "./panel.js";
-import { dismiss } from "./status.js";
+import { complain, dismiss } from "./status.js";
 import { about, inTurn, json, onState, request, show, state } from "./store.js";
 
 /** @param {string} path @param {Blob} [body] */
 function openAt(path, body) {
-  dismiss();
   inTurn("Colouring your photo…", async () => {
     const opened = await json(path, { method: "POST", body });
     history.pushState(null, "", `#${opened.id}`);
@@ -15,15 +14,32 @@ function openAt(path, body) {
   });
 }
 
-/** @param {File} file */
-const open = (file) => openAt(`photos?${new URLSearchParams({ name: file.name })}`, file);
+/** @param {File[]} files */
+function open(files) {
+  if (files.length) dismiss();
+  for (const file of files) openAt(`photos?${new URLSearchParams({ name: file.name })}`, file);
+}
 
-/** @param {{id: string, name: string}} entry */
-function recentTile({ id, name }) {
-  const image = make("img", { src: `api/photos/${id}/thumbnail`, alt: "", loading: "lazy" });
+/** @param {{id: string, name: string, page: number, changed: number, problem: string | null}} entry */
+function recentTile({ id, name, page, changed, problem }) {
+  const src = `api/photos/${id}/thumbnail?changed=${changed}`;
+  const date = new Date(changed * 1000).toLocaleString([], {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+  const link = make(
+    "a",
+    { href: `#${id}`, title: name },
+    make("img", { src, alt: "", loading: "lazy" }),
+    name,
+    make("small", {}, page ? `Page ${page + 1}, ${date}` : date),
+  );
   async function remove() {
     if (
-      !(await ask(`Delete your work on “${name}”? The original file stays where it is.`, "Delete"))
+      !(await confirmed(
+        `Delete your work on “${name}”? The original file stays where it is.`,
+        "Delete",
+      ))
     )
       return;
     inTurn("Deleting…", () => request(`photos/${id}`, { method: "DELETE" }));
@@ -32,7 +48,7 @@ function recentTile({ id, name }) {
   return make(
     "li",
     {},
-    make("a", { href: `#${id}`, title: name }, image, name),
+    problem ? make("p", { className: "problem" }, problem) : link,
     cornerButton(`Remove ${name}`, remove),
   );
 }
@@ -40,8 +56,9 @@ function recentTile({ id, name }) {
 export function followAddress() {
   inTurn("Opening…", async () => {
     const id = encodeURIComponent(location.hash.slice(1));
-    if (id) return show(await json(`photos/${id}`));
-    show(null);
+    const opened = id ? await json(`photos/${id}`).catch(complain) : null;
+    show(opened ?? null);
+    if (opened) return;
     document.title = "Photochrom";
     const recent = await json("photos");
     find("#recent ul").replaceChildren(...recent.map(recentTile));
@@ -51,10 +68,11 @@ export function followAddress() {
 
 /** @param {string} format */
 function download(format) {
+  const path = about(`export/${format}`, { strip_private: input("#private").checked });
+  const stem = state?.stem;
   inTurn("Preparing the full-size file…", async () => {
-    const answer = await request(about(`export/${format}`));
+    const answer = await request(path);
     const ending = answer.headers.get("Content-Disposition")?.match(/\.(\w+)"?$/)?.[1];
-    const stem = state?.name.replace(/\.[^.]*$/, "");
     const href = URL.createObjectURL(await answer.blob());
     make("a", {
       href,
@@ -64,7 +82,8 @@ function download(format) {
   });
 }
 
-onState(({ name, page, pages, transparent }) => {
+onState(({ name, page, pages, transparent }, isNewPhoto) => {
+  if (!isNewPhoto) return;
   document.title = `${name} – Photochrom`;
   find("#name").textContent = name;
   find("#page").hidden = pages === 1;
@@ -75,15 +94,18 @@ onState(({ name, page, pages, transparent }) => {
     ),
   );
   input("[data-format=jpg]").disabled = transparent;
+  find("[data-format=jpg] span").textContent = transparent
+    ? "Cannot hold this photo’s transparency"
+    : "For sharing and printing";
 });
 
 find("#open").onclick = find("#pick").onclick = () => find("#file").click();
 input("#file").onchange = () => {
-  for (const file of input("#file").files ?? []) open(file);
+  open([...(input("#file").files ?? [])]);
   input("#file").value = "";
 };
 find("#sample").onclick = async () =>
-  open(new File([await (await fetch("sample.jpg")).blob()], "sample.jpg"));
+  open([new File([await (await fetch("sample.jpg")).blob()], "sample.jpg")]);
 find("#page").onchange = () => openAt(about(`pages/${input("#page").value}`));
 find("#save").onclick = () => download("photochrom");
 for (const button of findAll("[data-format]")) {
@@ -103,7 +125,10 @@ addEventListener("drop", (event) => {
   document.body.classList.remove("dropping");
   const files = [...(event.dataTransfer?.files ?? [])];
   if (event.target instanceof Element && event.target.closest("aside")) addReferences(files);
-  else files.forEach(open);
+  else open(files);
 });
-addEventListener("paste", (event) => [...(event.clipboardData?.files ?? [])].forEach(open));
-addEventListener("hashchange", followAddress);
+addEventListener("paste", (event) => open([...(event.clipboardData?.files ?? [])]));
+addEventListener("hashchange", () => {
+  dismiss();
+  followAddress();
+});

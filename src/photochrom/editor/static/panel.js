@@ -1,113 +1,123 @@
-// The controls around the stage: words, references, switches, adjustments, variants and history.
+// The controls around the stage: words, references, notes, sliders, variants and history.
 
-import { setColor } from "./colors.js";
-import { colorAt, cornerButton, find, findAll, input, make } from "./dom.js";
-import { isBusy } from "./status.js";
-import { about, onState, post, send, state } from "./store.js";
+import { find, findAll, input, make } from "./dom.js";
+import { prepare, sendWhenReady, undo } from "./models.js";
+import { bindSlider, showSlider, showValue } from "./sliders.js";
+import { dismiss, isBusy } from "./status.js";
+import { about, change, inTurn, onState, send, sendAtOnce, state } from "./store.js";
+import { pictureShown } from "./viewport.js";
 
 /** @import { State } from "./store.js" */
 
+const SLIDERS = /** @type {const} */ (["boldness", "saturation", "warmth"]);
+/** How long the variants' thumbnails leave the processor to the segmenter. */
+const HEAD_START_MS = 4000;
+let thumbnailsMayLoad = Promise.resolve();
 let timer = 0;
-let shownText = "";
-let shownReferences = "";
 
 /** @param {Iterable<File>} files */
 export function addReferences(files) {
-  for (const body of files) post("Matching the reference…", "references", () => ({ body }));
-}
-
-const moreVariants = () => post("Trying other colours…", "variants");
-
-function showValues() {
-  for (const slider of findAll(".slider input")) {
-    /** @type {HTMLElement} */ (slider.previousElementSibling).textContent = slider.value;
+  dismiss();
+  showTab("layers-panel");
+  for (const body of files) {
+    const path = about("references", { name: body.name });
+    inTurn("Matching the reference…", () => change(path, { method: "POST", body }));
   }
 }
 
-/** @param {string} name */
-function referenceTile(name) {
-  const image = make("img", {
-    src: `api/${about(`references/${name}`)}`,
-    alt: "Reference",
-    title: "Click to take a colour",
-    draggable: false,
-  });
-  image.onclick = (event) =>
-    setColor(colorAt(image, event.clientX, event.clientY) ?? input("#color").value);
-  return make(
-    "div",
-    {},
-    image,
-    cornerButton("Remove this reference", () => send({ do: "remove-reference", name })),
-  );
+/** @param {string | null} panel */
+function showTab(panel) {
+  for (const tab of findAll("#tabs button")) {
+    const own = tab.getAttribute("aria-controls");
+    tab.ariaSelected = String(own === panel);
+    find(`#${own}`).hidden = own !== panel;
+  }
 }
 
-/** Thumbnails wait, so that they never hold up the picture itself. @param {State} now */
-function showVariants(now) {
+/** One after another and when all is quiet, so that they never hold up the picture. @param {State} now */
+async function loadThumbnails(now) {
+  await thumbnailsMayLoad;
+  for (const [variant, image] of document.querySelectorAll("#variants img").entries()) {
+    if (state?.revision !== now.revision || !(image instanceof HTMLImageElement)) return;
+    if (isBusy()) return void (timer = setTimeout(loadThumbnails, 400, now));
+    image.src = `api/${about("picture", { variant, pixels: 20000, revision: now.revision })}`;
+    await image.decode().catch(() => {});
+  }
+}
+
+/** The first is the photo's own colours. @param {State} now @param {boolean} isNewPhoto */
+function showVariants(now, isNewPhoto) {
   const strip = find("#variants");
-  if (strip.dataset.photo !== now.id) strip.replaceChildren();
-  strip.dataset.photo = now.id;
-  while (strip.children.length > now.variants) strip.lastChild?.remove();
-  for (let index = strip.children.length; index < now.variants; index += 1) {
-    const onclick = () => send({ do: "variant", index });
-    strip.append(
-      make("button", { ariaLabel: `Variant ${index + 1}`, onclick }, make("img", { alt: "" })),
-    );
+  if (isNewPhoto) strip.replaceChildren();
+  const had = strip.children.length;
+  for (let number = had; number <= now.variants; number += 1) {
+    const label = number ? `Variant ${number}` : "Own colours";
+    const onclick = () => sendAtOnce({ do: "variant", number });
+    const image = make("img", { alt: "" });
+    image.style.aspectRatio = `${now.width} / ${now.height}`;
+    strip.append(make("button", { ariaLabel: label, title: label, onclick }, image));
   }
+  if (had && strip.children.length > had) strip.scrollLeft = strip.scrollWidth;
   findAll("#variants button").forEach(
-    (button, index) => (button.ariaPressed = String(index === now.chosen)),
+    (button, number) => (button.ariaPressed = String(number === now.chosen)),
   );
+  input("#more").disabled = now.variants >= now.most_variants;
   clearTimeout(timer);
-  timer = setTimeout(() => {
-    if (state !== now) return;
-    if (isBusy()) return showVariants(now);
-    findAll("#variants img").forEach((image, variant) => {
-      image.src = `api/${about("picture", { variant, pixels: 30000, revision: now.revision })}`;
-    });
-    if (now.variants === 1 && !now.own_colors && strip.dataset.asked !== now.revision)
-      moreVariants();
-    strip.dataset.asked = now.revision;
-  }, 250);
+  timer = setTimeout(loadThumbnails, isNewPhoto ? 0 : 600, now);
 }
 
-onState((now) => {
-  // What the user is still typing survives other changes.
-  if (shownText !== now.id + now.text) input("#text").value = now.text;
-  shownText = now.id + now.text;
-  if (shownReferences !== now.id + now.references)
-    find("#references").replaceChildren(...now.references.map(referenceTile));
-  shownReferences = now.id + now.references;
-  for (const box of findAll("[data-switch]"))
-    box.checked = !now.off.includes(box.dataset.switch ?? "");
-  if (!input("#saturation").matches(":active")) input("#saturation").valueAsNumber = now.saturation;
-  if (!input("#warmth").matches(":active")) input("#warmth").valueAsNumber = now.warmth;
+/** The segmenter starts once the first colours show. */
+async function prepareOutlines() {
+  await pictureShown();
+  const late = new Promise((resolve) => setTimeout(resolve, HEAD_START_MS));
+  await Promise.race([prepare("segmenter"), late]);
+}
+
+onState((now, isNewPhoto) => {
+  if (isNewPhoto) thumbnailsMayLoad = prepareOutlines();
+  if (isNewPhoto || now.chosen !== 0 || now.layers.length)
+    find("#in-colour").hidden = now.chosen !== 0 || now.layers.length > 0;
+  for (const name of SLIDERS) showSlider(input(`#${name}`), now[name]);
+  input("#boldness").disabled = now.chosen === 0;
   input("#undo").disabled = !now.can_undo;
   input("#redo").disabled = !now.can_redo;
-  find("#notes").replaceChildren(...now.notes.map(({ message }) => make("li", {}, message)));
-  find("#notes-section").hidden = !now.notes.length;
-  showValues();
-  showVariants(now);
+  find("#notes ul").replaceChildren(...now.notes.map(({ message }) => make("li", {}, message)));
+  find("#notes").hidden = !now.notes.length;
+  showVariants(now, isNewPhoto);
 });
 
-find("#words").onsubmit = (event) => {
+find("#words").onsubmit = async (event) => {
   event.preventDefault();
-  send({ do: "text", text: input("#text").value }, "Looking for those things…");
+  const text = input("#text").value;
+  if (!text.trim()) return;
+  const before = state?.revision;
+  showTab("layers-panel");
+  await sendWhenReady("detector", { do: "words", text }, "Looking for those things…");
+  // Words that were not all followed stay, to be mended.
+  const followed = state?.revision !== before && !state?.notes.length;
+  if (followed && input("#text").value === text) input("#text").value = "";
 };
-for (const box of findAll("[data-switch]")) {
-  box.onchange = () => send({ do: "switch", control: box.dataset.switch, on: box.checked });
-}
-for (const slider of findAll(".slider input")) slider.oninput = showValues;
-input("#saturation").onchange = input("#warmth").onchange = () =>
-  send({
-    do: "adjust",
-    saturation: input("#saturation").valueAsNumber,
-    warmth: input("#warmth").valueAsNumber,
-  });
+find("#text").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  /** @type {HTMLFormElement} */ (find("#words")).requestSubmit();
+};
+for (const name of SLIDERS) bindSlider(input(`#${name}`), name, { do: "adjust" });
+for (const tab of findAll("#tabs button"))
+  tab.onclick = () => showTab(tab.getAttribute("aria-controls"));
+input("#size").oninput = () => showValue(input("#size"));
+showValue(input("#size"));
 find("#add-reference").onclick = () => find("#reference-file").click();
 input("#reference-file").onchange = () => {
   addReferences([...(input("#reference-file").files ?? [])]);
   input("#reference-file").value = "";
 };
-find("#more").onclick = moreVariants;
-find("#undo").onclick = () => send({ do: "undo" });
+find("#notes button").onclick = () => sendAtOnce({ do: "dismiss" });
+find("#colorize").onclick = () => send({ do: "variant", number: 1 });
+find("#in-colour .icon").onclick = () => (find("#in-colour").hidden = true);
+find("#more").onclick = () => {
+  const path = about("variants");
+  inTurn("Trying other colours…", () => change(path, { method: "POST" }));
+};
+find("#undo").onclick = undo;
 find("#redo").onclick = () => send({ do: "redo" });

@@ -1,14 +1,14 @@
-// Mouse, pen, touch and keys, turned into the tools' gestures.
+// Mouse, pen, touch and the keyboard's pointer, turned into the tools' gestures.
 
-import { suggestAt } from "./colors.js";
-import { find, input } from "./dom.js";
-import { deselect, local, redraw } from "./overlay.js";
-import { send, state } from "./store.js";
-import { begin, brushRadius, choose, deletePicked, drag, tool, TOOLS } from "./tools.js";
-import { fit, middle, pan, toggleCompare, toPhoto, zoom } from "./viewport.js";
+import { find } from "./dom.js";
+import { restAt } from "./hovering.js";
+import { begin, brushRadius, drag, tool, TOOLS } from "./tools.js";
+import { middle, pan, toPhoto, zoom } from "./viewport.js";
 
 /** @import { Point } from "./store.js" */
 
+/** For this long after a pen was seen, a touch is the hand that holds it. */
+const PALM_MS = 1000;
 const stage = find("#stage");
 /** @type {Map<number, Point>} */
 const pressed = new Map();
@@ -16,7 +16,10 @@ const pressed = new Map();
 let gesture = null;
 /** @type {Point | null} */
 let cursor = null;
-let spaceHeld = false;
+let penSeen = -Infinity;
+export const held = { space: false };
+
+export const pointerPlace = () => cursor ?? middle();
 
 /** @param {MouseEvent} event @returns {Point} */
 function placeOf(event) {
@@ -25,35 +28,66 @@ function placeOf(event) {
 }
 
 /** @param {Point | null} point */
-function showCursor(point) {
+export function showCursor(point = cursor) {
   cursor = point;
   const values = {
     cx: point?.[0] ?? 0,
     cy: point?.[1] ?? 0,
-    r: point ? (tool.sized ? brushRadius() : 3) : 0,
+    r: point ? (tool.sized ? brushRadius() : 4) : 0,
   };
   for (const [name, value] of Object.entries(values))
     find("#cursor").setAttribute(name, String(value));
-  suggestAt(point && !gesture ? toPhoto(point) : null);
+  if (!gesture) restAt(point && toPhoto(point), tool === TOOLS.hint);
 }
 
-function abandon() {
-  if (gesture) local.unsent.clear();
+/** Whether there was a gesture to give up. */
+export function abandon() {
+  const given = gesture;
   gesture = null;
-  redraw();
+  given?.cancel();
+  return Boolean(given);
+}
+
+/** Presses the tool at the pointer, and with `hold` keeps it down until the next press. @param {boolean} hold */
+export function press(hold) {
+  const down = gesture ?? begin(toPhoto(pointerPlace()));
+  gesture = hold && !gesture ? down : null;
+  if (!gesture) down.end();
+}
+
+/** @param {number} x @param {number} y */
+export function nudge(x, y) {
+  const [left, top] = pointerPlace();
+  /** @type {Point} */
+  const next = [
+    Math.min(Math.max(left + x, 4), stage.clientWidth - 4),
+    Math.min(Math.max(top + y, 4), stage.clientHeight - 4),
+  ];
+  showCursor(next);
+  gesture?.move(toPhoto(next));
+}
+
+/** @param {PointerEvent} event */
+function isPalm(event) {
+  if (event.pointerType === "pen") penSeen = event.timeStamp;
+  return event.pointerType === "touch" && event.timeStamp - penSeen < PALM_MS;
 }
 
 stage.addEventListener("pointerdown", (event) => {
-  if (event.target !== stage || event.button > 1) return;
+  if (event.target !== stage || event.button > 1 || isPalm(event)) return;
+  if (event.pointerType === "pen") pressed.clear(); // the palm may have come down first
+  abandon();
+  stage.focus({ preventScroll: true });
   stage.setPointerCapture(event.pointerId);
   pressed.set(event.pointerId, placeOf(event));
-  if (pressed.size > 1) return abandon(); // a second finger makes it a pinch
+  if (pressed.size > 1) return; // a second finger makes it a pinch
   const start =
-    spaceHeld || event.button === 1 ? drag : event.altKey ? TOOLS.pick.start : tool.start;
+    held.space || event.button === 1 ? drag : event.altKey ? TOOLS.pick.start : tool.start;
   gesture = begin(toPhoto(placeOf(event)), start);
 });
 
 stage.addEventListener("pointermove", (event) => {
+  if (isPalm(event)) return;
   const [now, before] = [placeOf(event), pressed.get(event.pointerId)];
   showCursor(event.target === stage ? now : null);
   if (!before) return;
@@ -67,21 +101,19 @@ stage.addEventListener("pointermove", (event) => {
 
 stage.addEventListener("pointerup", (event) => {
   if (!pressed.delete(event.pointerId)) return;
+  if (isPalm(event)) abandon();
   gesture?.end();
   gesture = null;
-  suggestAt(toPhoto(placeOf(event)));
 });
-
-stage.addEventListener("pointercancel", (event) => {
-  pressed.delete(event.pointerId);
-  abandon();
-});
-
+stage.addEventListener("pointercancel", (event) => pressed.delete(event.pointerId) && abandon());
 stage.addEventListener(
   "pointerleave",
-  (event) => event.pointerType === "mouse" && showCursor(null),
+  (event) => event.pointerType === "touch" || showCursor(null),
 );
-
+stage.addEventListener(
+  "focus",
+  () => stage.matches(":focus-visible") && showCursor(pointerPlace()),
+);
 stage.addEventListener(
   "wheel",
   (event) => {
@@ -90,74 +122,3 @@ stage.addEventListener(
   },
   { passive: false },
 );
-
-/** @param {number} step */
-function resizeBrush(step) {
-  input("#size").stepUp(step);
-  input("#size").dispatchEvent(new Event("input"));
-  showCursor(cursor);
-}
-
-/** Enter presses the tool at the pointer; Shift+Enter holds it down until the next Enter. @param {boolean} hold */
-function press(hold) {
-  const held = gesture ?? begin(toPhoto(cursor ?? middle()));
-  gesture = hold && !gesture ? held : null;
-  if (!gesture) held.end();
-}
-
-/** @param {number} x @param {number} y @returns {(event: KeyboardEvent) => void} */
-const nudge = (x, y) => (event) => {
-  const [left, top] = cursor ?? middle();
-  const step = event.shiftKey ? 2 : 16;
-  if (event.altKey) return pan(-x * 60, -y * 60);
-  /** @type {Point} */
-  const next = [left + x * step, top + y * step];
-  showCursor(next);
-  gesture?.move(toPhoto(next));
-};
-
-/** @type {Record<string, (event: KeyboardEvent) => void>} */
-const ON_STAGE = {
-  arrowleft: nudge(-1, 0),
-  arrowright: nudge(1, 0),
-  arrowup: nudge(0, -1),
-  arrowdown: nudge(0, 1),
-  enter: (event) => press(event.shiftKey),
-};
-/** @type {Record<string, (event: KeyboardEvent) => void>} */
-const WITH_CONTROL = {
-  z: (event) => send({ do: event.shiftKey ? "redo" : "undo" }),
-  y: () => send({ do: "redo" }),
-  s: () => find("#save").click(),
-};
-/** @type {Record<string, (event: KeyboardEvent) => void>} */
-const ALONE = {
-  ...Object.fromEntries(Object.entries(TOOLS).map(([name, { key }]) => [key, () => choose(name)])),
-  c: toggleCompare,
-  0: fit,
-  "+": () => zoom(1.5, cursor ?? middle()),
-  "=": () => zoom(1.5, cursor ?? middle()),
-  "-": () => zoom(1 / 1.5),
-  "[": () => resizeBrush(-4),
-  "]": () => resizeBrush(4),
-  delete: deletePicked,
-  backspace: deletePicked,
-  escape() {
-    abandon();
-    deselect();
-  },
-};
-
-addEventListener("keydown", (event) => {
-  const target = /** @type {HTMLElement} */ (event.target);
-  if (!state || target.matches("input:not([type]), select, dialog *")) return;
-  const key = event.key.toLowerCase();
-  spaceHeld ||= key === " ";
-  const plain = (target === stage && ON_STAGE[key]) || (!event.altKey && ALONE[key]);
-  const action = event.ctrlKey || event.metaKey ? WITH_CONTROL[key] : plain;
-  if (!action) return;
-  if (key !== "escape") event.preventDefault();
-  action(event);
-});
-addEventListener("keyup", (event) => (spaceHeld &&= event.key !== " "));
-addEventListener("blur", () => (spaceHeld = false));

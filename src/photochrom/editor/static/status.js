@@ -1,50 +1,65 @@
 // Progress for long work, and errors in plain words.
 
-import { find } from "./dom.js";
+import { cornerButton, find, make } from "./dom.js";
 
-const bar = /** @type {HTMLProgressElement} */ (find("#busy progress"));
-let running = 0;
+const MOST_ERRORS = 4;
+/** @type {string[]} */
+const running = [];
 
 /** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** Errors stand one below another until they are dismissed. @param {unknown} error */
 export function complain(error) {
-  const message = error instanceof Error ? error.message : String(error);
-  find("#error span").textContent = message.charAt(0).toUpperCase() + message.slice(1);
-  find("#error").hidden = false;
+  // A message that starts with a file's name keeps its case.
+  const text = messageOf(error).replace(/^[a-z](?![^:]*\.\w+:)/, (first) => first.toUpperCase());
+  const others = [...find("#errors").children].filter((other) => other.textContent !== text);
+  const line = make("div", { role: "alert" }, text);
+  line.append(cornerButton("Dismiss", () => line.remove()));
+  find("#errors").replaceChildren(...others.slice(1 - MOST_ERRORS), line);
 }
 
-export function dismiss() {
-  find("#error").hidden = true;
-}
+export const dismiss = () => find("#errors").replaceChildren();
 
-async function showDownloads() {
-  const shares = await fetch("api/downloads").then(
-    (answer) => answer.json(),
-    () => ({}),
-  );
-  const [share] = Object.values(shares);
-  if (typeof share !== "number") return;
-  find("#busy span").textContent = "Downloading a model. This happens only once.";
-  bar.value = share;
+/** While a model downloads, a status line says how far it is. @param {string} selector */
+export function watchDownloads(selector) {
+  const bar = /** @type {HTMLProgressElement} */ (find(`${selector} progress`));
+  let watching = true;
+  bar.removeAttribute("value");
+  const timer = setInterval(async () => {
+    const shares = await fetch("api/downloads").then(
+      (answer) => answer.json(),
+      () => ({}),
+    );
+    const [share] = Object.values(shares);
+    if (typeof share !== "number" || !watching) return;
+    find(`${selector} span`).textContent = "Downloading a model. This happens only once.";
+    bar.value = share;
+  }, 800);
+  return () => {
+    watching = false;
+    clearInterval(timer);
+  };
 }
 
 /** Shows `label` while `work` runs, and any error after it. @param {string} label @param {() => Promise<unknown>} work */
 export async function busy(label, work) {
-  running += 1;
-  find("#busy span").textContent = label;
-  bar.removeAttribute("value");
-  find("#busy").hidden = false;
-  const timer = setInterval(showDownloads, 800);
+  const show = () => {
+    find("#busy span").textContent = running[0] ?? "";
+    find("#busy").hidden = !running.length;
+  };
+  running.push(label);
+  show();
+  const stop = watchDownloads("#busy");
   try {
     await work();
   } catch (error) {
     complain(error);
   } finally {
-    clearInterval(timer);
-    running -= 1;
-    find("#busy").hidden = running === 0;
+    stop();
+    running.splice(running.indexOf(label), 1);
+    show();
   }
 }
 
-export const isBusy = () => running > 0;
-
-find("#error button").onclick = dismiss;
+export const isBusy = () => running.length > 0;

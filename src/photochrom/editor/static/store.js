@@ -4,35 +4,44 @@ import { busy, dismiss } from "./status.js";
 
 /**
  * @typedef {[number, number]} Point
- * @typedef {{id: string, kind: string, paths: Point[][], radius: number, color: string}} Mark
- * @typedef {{x: number, y: number, color: string, source: string}} Hint
- * @typedef {{name: string, score: number, box: [number, number, number, number]}} Instance
- * @typedef {{kind: string, message: string, x: number | null, y: number | null}} Note
+ * @typedef {{kind: string, message: string}} Note
+ * @typedef {{name: string, polygons: Point[][]}} Shape
  * @typedef {{
- *   id: string, revision: string, name: string, width: number, height: number,
- *   transparent: boolean, pages: number, page: number, own_colors: boolean, marks: Mark[],
- *   text: string, references: string[], off: string[], saturation: number, warmth: number,
- *   hints: Hint[], notes: Note[], variants: number, chosen: number | null,
- *   can_undo: boolean, can_redo: boolean,
+ *   id: string, name: string, kind: string, swatch: string | null, words: string, on: boolean,
+ *   shown: boolean, strength: number, can_step: boolean, marks: Point[], references: string[],
+ *   notes: Note[],
+ * }} Row
+ * @typedef {{
+ *   id: string, revision: string, read_at: number, name: string, stem: string, width: number,
+ *   height: number, transparent: boolean, pages: number, page: number, layers: Row[],
+ *   notes: Note[], saturation: number, warmth: number, boldness: number, variants: number,
+ *   most_variants: number, chosen: number | null, can_undo: boolean, can_redo: boolean,
  * }} State
+ * @typedef {Record<string, unknown>} Command
  */
 
 /** @type {State | null} */
 export let state = null;
-/** @type {((state: State) => void)[]} */
+/** @type {((state: State, isNewPhoto: boolean) => void)[]} */
 const listeners = [];
 let queue = Promise.resolve();
 
-/** @param {(state: State) => void} listener */
+/** @param {(state: State, isNewPhoto: boolean) => void} listener */
 export function onState(listener) {
   listeners.push(listener);
 }
 
 /** @param {State | null} next */
 export function show(next) {
+  const isNewPhoto = next?.id !== state?.id;
   state = next;
   document.body.classList.toggle("open", next !== null);
-  if (next) for (const listener of listeners) listener(next);
+  if (next) for (const listener of listeners) listener(next, isNewPhoto);
+}
+
+/** Answers may overtake each other, or be about a photo that has been left. @param {State} next */
+function update(next) {
+  if (next.id === state?.id && next.read_at >= state.read_at) show(next);
 }
 
 /** @param {string} path @param {RequestInit} [options] */
@@ -53,12 +62,26 @@ export async function request(path, options) {
 /** @param {string} path @param {RequestInit} [options] */
 export const json = async (path, options) => (await request(path, options)).json();
 
-/** The path of something about the open photo. @param {string} part @param {Record<string, unknown>} query */
-export const about = (part, query = {}) =>
-  `photos/${state?.id}/${part}?${new URLSearchParams(/** @type {Record<string, string>} */ (query))}`;
+/** @param {unknown} value @returns {RequestInit} */
+export const posting = (value) => ({
+  method: "POST",
+  headers: { "Content-Type": "application/json" },
+  body: JSON.stringify(value),
+});
+
+/** The path of something about a photo. @param {string} part @param {Record<string, unknown>} query */
+export const about = (part, query = {}, id = state?.id) =>
+  `photos/${id}/${part}?${new URLSearchParams(/** @type {Record<string, string>} */ (query))}`;
+
+/** Catches up with another tab or another editor. */
+export async function refresh() {
+  if (!state) return;
+  const latest = await json(`photos/${state.id}`).catch(() => null);
+  if (latest) update(latest);
+}
 
 /**
- * Runs `work` after all that was asked before it, so that an old answer never replaces a newer.
+ * Runs `work` after all that was asked before it.
  * @param {string} label @param {() => Promise<unknown>} work
  */
 export function inTurn(label, work) {
@@ -67,26 +90,35 @@ export function inTurn(label, work) {
   return queue;
 }
 
-/** @param {string} label @param {string} part @param {() => RequestInit} options */
-export function post(label, part, options = () => ({})) {
-  const id = state?.id;
-  return inTurn(label, async () => {
-    if (state?.id !== id) return;
-    try {
-      show(await json(about(part), { method: "POST", ...options() }));
-    } catch (error) {
-      // Put the controls back, and catch up with another tab or a restarted server.
-      show(await json(`photos/${id}`));
-      throw error;
-    }
+/** @param {string} path @param {RequestInit} options */
+export async function change(path, options) {
+  try {
+    update(await json(path, options));
+  } catch (error) {
+    show(state); // puts the controls back
+    await refresh();
+    throw error;
+  }
+}
+
+/** @param {Command} command */
+export function send(command, label = "Colouring…", id = state?.id) {
+  dismiss();
+  return inTurn(label, () => {
+    // Other commands apply to the latest work, but undo must not take back what was never seen.
+    const travels = command.do === "undo" || command.do === "redo";
+    const revision = travels && id === state?.id ? state?.revision : null;
+    return change(about("changes", {}, id), posting({ revision, command }));
   });
 }
 
-/** @param {Record<string, unknown>} command */
-export function send(command, label = "Colouring…") {
-  dismiss();
-  return post(label, "changes", () => ({
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ revision: state?.revision, command }),
-  }));
+let quickQueue = Promise.resolve();
+
+/** For a switch or a slider, which need not wait for a model. @param {Command} command */
+export function sendAtOnce(command) {
+  const [path, before] = [about("changes"), quickQueue];
+  quickQueue = busy("Saving…", () => before.then(() => change(path, posting({ command }))));
+  return quickQueue;
 }
+
+addEventListener("focus", refresh);

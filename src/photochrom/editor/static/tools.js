@@ -2,125 +2,99 @@
 
 import { currentColor, setColor } from "./colors.js";
 import { find, findAll, icon, input, make } from "./dom.js";
-import { deselect, local, redraw, redrawLive } from "./overlay.js";
-import { about, inTurn, json, onState, send, state } from "./store.js";
-import { pan, shownColor, toStage, view } from "./viewport.js";
+import { restAt, shownAt } from "./hovering.js";
+import { pick } from "./layers.js";
+import { sendWhenReady } from "./models.js";
+import { local, redrawLive, select } from "./overlay.js";
+import { complain } from "./status.js";
+import { about, inTurn, json, posting, send, state } from "./store.js";
+import { isOnPhoto, pan, pictureShown, view } from "./viewport.js";
 
 /**
- * @import { Instance, Mark, Point } from "./store.js"
- * @typedef {{move?: (point: Point) => void, end?: () => void}} Gesture
+ * @import { Point } from "./store.js"
+ * @typedef {{move?: (point: Point) => void, end?: () => void, cancel?: () => void}} Gesture
  * @typedef {{label: string, key: string, tip: string, sized?: boolean, start: (point: Point) => Gesture}} Tool
  */
 
 /** In the stage's pixels, so that zooming in makes the brush finer. */
 export const brushRadius = () => input("#size").valueAsNumber / 2;
-/** @param {Point} a @param {Point} b */
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+/** In the stage's pixels. @param {Point} a @param {Point} b */
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]) * view.scale;
+/** @param {number} value */
+const rounded = (value) => Math.round(value * 100) / 100;
 
-/** @param {Mark[]} put @param {string[]} remove */
-async function commit(put, remove = []) {
-  await send({ do: "marks", put, delete: remove });
-  for (const mark of put) local.unsent.delete(mark);
-  redraw();
-}
-
-/** @param {string} kind @returns {Tool["start"]} */
-const brush = (kind) => (point) => {
+/**
+ * A stroke shows as wet paint until the picture has it.
+ * @param {() => string} color @param {(stroke: {path: Point[], radius: number}) => Promise<unknown>} finish
+ * @returns {Tool["start"]}
+ */
+const brush = (color, finish) => (point) => {
   const path = [point];
-  const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  const mark = {
-    id,
-    kind,
-    paths: [path],
-    radius: brushRadius() / view.scale,
-    color: currentColor(),
-  };
-  local.unsent.add(mark);
+  const radius = rounded((tool.sized ? brushRadius() : 5) / view.scale);
+  const wet = { path, radius, color: color() };
+  const dry = () => local.wet.delete(wet) && redrawLive();
+  local.wet.add(wet);
   return {
-    move: (next) => distance(next, path[path.length - 1]) * view.scale > 2 && path.push(next),
-    end: () => commit([mark]),
+    move: (next) => distance(next, path[path.length - 1]) > 2 && path.push(next),
+    async end() {
+      await finish({ path: path.map(([x, y]) => [rounded(x), rounded(y)]), radius });
+      await pictureShown();
+      dry();
+    },
+    cancel: dry,
   };
 };
 
-/** A path with no gap wider than `step`. @param {Point[]} path @param {number} step */
-function filledIn(path, step) {
-  return path.flatMap((point, index) => {
-    const from = path[index - 1] ?? point;
-    const count = Math.min(Math.max(Math.ceil(distance(from, point) / step), 1), 200);
-    return Array.from({ length: count }, (_, n) => {
-      const share = (n + 1) / count;
-      return /** @type {Point} */ ([
-        from[0] + (point[0] - from[0]) * share,
-        from[1] + (point[1] - from[1]) * share,
-      ]);
-    });
-  });
+/** @param {Point} point */
+const layerAt = ([x, y]) => json(about("layer", { x, y })).catch(() => null);
+
+/** Paint under protection does not show, which would look like a fault. @param {Point} point */
+async function warnIfProtected(point) {
+  const protecting = state?.layers.filter(({ kind }) => kind === "protect") ?? [];
+  const top = protecting.length ? await layerAt(point) : null;
+  if (protecting.some(({ id }) => id === top))
+    complain("that spot is protected. Switch its Protected layer off to see the colour.");
 }
 
-/** @param {Mark} mark */
-const reachOf = (mark) => (mark.kind === "hint" ? 8 / view.scale : mark.radius);
-const visibleMarks = () =>
-  (state?.marks ?? []).filter(({ kind }) => kind === "protect" || !state?.off.includes("strokes"));
+/** @param {{path: Point[]}} stroke */
+async function click({ path }) {
+  const isClick = path.every((point) => distance(point, path[0]) < 5);
+  if (!path.some(isOnPhoto)) return;
+  const place = isClick ? shownAt(path[0]) : { path };
+  restAt(null);
+  await sendWhenReady("segmenter", { do: "click", ...place, color: currentColor() });
+  warnIfProtected(path[0]);
+}
 
-/** @type {Tool["start"]} */
-function erase(point) {
-  /** @type {Map<string, Mark>} */
-  const changed = new Map();
-  let last = point;
-  /** @param {Point} next */
-  function move(next) {
-    const radius = brushRadius() / view.scale;
-    const swept = filledIn([last, next], radius);
-    for (const whole of visibleMarks()) {
-      const mark = changed.get(whole.id) ?? { ...whole };
-      const reach = radius + reachOf(mark);
-      let touched = false;
-      const pieces = mark.paths.flatMap((path) => {
-        /** @type {Point[][]} */
-        const runs = [[]];
-        for (const spot of filledIn(path, reach / 2)) {
-          if (swept.some((at) => distance(at, spot) < reach)) runs.push([]);
-          else runs[runs.length - 1].push(spot);
-        }
-        touched ||= runs.length > 1;
-        return runs.length > 1 ? runs.filter((run) => run.length) : [path];
-      });
-      if (!touched) continue;
-      changed.set(mark.id, Object.assign(mark, { paths: pieces }));
-      local.unsent.add(mark);
-      redraw();
-    }
-    last = next;
+/** @param {{path: Point[], radius: number}} stroke */
+async function paint(stroke) {
+  await send({ do: "paint", ...stroke, color: currentColor() });
+  warnIfProtected(stroke.path[0]);
+}
+
+/** @param {boolean} adds @returns {(stroke: {path: Point[], radius: number}) => Promise<unknown>} */
+const correct = (adds) => async (stroke) => {
+  if (local.selection.length) {
+    const trimmed = () =>
+      json(about("selection"), posting({ ...stroke, adds, area: local.selection }));
+    return inTurn("Selecting…", async () => select(await trimmed()));
   }
-  move(point);
-  return {
-    move,
-    end() {
-      const marks = [...changed.values()];
-      const gone = marks.filter(({ paths }) => !paths.length);
-      for (const mark of gone) local.unsent.delete(mark);
-      if (marks.length)
-        commit(
-          marks.filter(({ paths }) => paths.length),
-          gone.map(({ id }) => id),
-        );
-    },
-  };
-}
+  if (local.picked) return send({ do: "mask", id: local.picked, ...stroke, adds });
+  complain("pick a layer in the list first, or make a selection.");
+};
 
 /** @param {(path: Point[]) => Point[]} toPolygon @returns {Tool["start"]} */
-const select = (toPolygon) => (point) => {
+const selecting = (toPolygon) => (point) => {
   const path = [point];
+  select([]);
+  pick(null);
   return {
     move(next) {
-      path.push(next);
-      local.outline = [toPolygon(path)];
+      path.push([rounded(next[0]), rounded(next[1])]);
+      local.selection = [toPolygon(path)];
     },
-    end() {
-      if (!path.some((spot) => distance(spot, point) * view.scale > 4)) return deselect();
-      local.region = toPolygon(path);
-      redraw();
-    },
+    end: () => select(path.some((spot) => distance(spot, point) > 4) ? [toPolygon(path)] : []),
+    cancel: () => select([]),
   };
 };
 
@@ -136,86 +110,29 @@ function corners(path) {
 }
 
 /** @type {Tool["start"]} */
-const selectObject = (point) => ({
-  end: () =>
-    inTurn("Finding the object…", async () => {
-      const outline = await json(about("object", { x: point[0], y: point[1] }));
-      if (!outline.length) throw new Error("no object stands out there; try the box or the lasso.");
-      Object.assign(local, { outline, region: [point] });
-      redraw();
-    }),
-});
-
-let listed = "";
-/** Fetches the open photo's objects once, when their tool is in hand. */
-function listInstances() {
-  const id = state?.id;
-  if (!id || id === listed) return;
-  [listed, local.instances] = ["", []];
-  if (tool !== TOOLS.things) return;
-  inTurn("Finding the objects…", async () => {
-    if (state?.id !== id || id === listed) return;
-    local.instances = await json(about("instances"));
-    listed = id;
-    redraw();
-    if (!local.instances.length)
-      throw new Error("no objects were found; try the box or the lasso.");
-  });
-}
-
-/** @param {Instance} instance */
-const areaOf = ({ box }) => (box[2] - box[0]) * (box[3] - box[1]);
-
-/** @type {Tool["start"]} */
-const selectInstance = ([x, y]) => ({
-  end: () =>
-    inTurn("Outlining the object…", async () => {
-      const [smallest] = local.instances
-        .filter(({ box }) => box[0] <= x && x < box[2] && box[1] <= y && y < box[3])
-        .sort((a, b) => areaOf(a) - areaOf(b));
-      if (!smallest) return;
-      const instance = local.instances.indexOf(smallest);
-      const outline = await json(about(`instances/${instance}`));
-      Object.assign(local, { outline, region: [[x, y]], instance });
-      redraw();
-    }),
-});
-
-/** @type {Tool["start"]} */
 export const drag = (point) => ({
   move: (next) => pan((next[0] - point[0]) * view.scale, (next[1] - point[1]) * view.scale),
 });
 
 /** @type {Tool["start"]} */
-function moveMark(point) {
-  const under = visibleMarks().findLast((mark) =>
-    mark.paths.some((path) =>
-      filledIn(path, reachOf(mark)).some(
-        (spot) => distance(spot, point) < reachOf(mark) + 4 / view.scale,
-      ),
-    ),
-  );
-  if (!under) return drag(point);
-  local.picked = under.id;
-  const mark = { ...under };
+function dragOrPick(point) {
+  let moved = false;
   return {
     move(next) {
-      if (!local.unsent.has(mark) && distance(next, point) * view.scale < 3) return;
-      mark.paths = under.paths.map((path) =>
-        path.map(([x, y]) => [x + next[0] - point[0], y + next[1] - point[1]]),
-      );
-      local.unsent.add(mark);
-      redraw();
+      moved ||= distance(next, point) > 3;
+      if (moved) drag(point).move?.(next);
     },
-    end: () => (local.unsent.has(mark) ? commit([mark]) : redraw()),
+    end: async () => moved || pick(await layerAt(point)),
   };
 }
 
 /** @type {Tool["start"]} */
-const pick = (point) => ({
+const takeColor = (point) => ({
   end() {
-    setColor(shownColor(toStage(point)) ?? currentColor());
-    choose(lastBrush);
+    if (!isOnPhoto(point)) return;
+    const [x, y] = point;
+    inTurn("Taking the colour…", async () => setColor(await json(about("color", { x, y }))));
+    if (tool === TOOLS.pick) choose(lastBrush);
   },
 });
 
@@ -224,61 +141,73 @@ export const TOOLS = {
   hint: {
     label: "Colour",
     key: "b",
-    sized: true,
-    start: brush("hint"),
-    tip: "Click or stroke an object, and the colour spreads over it.",
+    start: brush(currentColor, click),
+    tip: "Click a thing, or stroke across several. Keys , and . make the outline smaller or larger.",
   },
   exact: {
     label: "Exact",
     key: "x",
     sized: true,
-    start: brush("exact"),
-    tip: "Paints only where the brush touches. Zoom in for eyes and lips.",
+    start: brush(currentColor, paint),
+    tip: "Paints only where the brush touches. Alt-click takes a colour, and Space-drag pans.",
   },
   protect: {
     label: "Protect",
     key: "p",
     sized: true,
-    start: brush("protect"),
+    start: brush(
+      () => "#7fc4ff",
+      (stroke) => send({ do: "paint", ...stroke }),
+    ),
     tip: "Brush over what should keep the photo’s own colour.",
   },
   erase: {
     label: "Eraser",
     key: "e",
     sized: true,
-    start: erase,
-    tip: "Rub out clicks and strokes.",
+    start: brush(
+      () => "#ffffff",
+      (stroke) => send({ do: "erase", ...stroke }, "Erasing…"),
+    ),
+    tip: "Rubs what it touches out of every layer, down to the automatic colour.",
   },
-  pick: {
-    label: "Dropper",
-    key: "i",
-    start: pick,
-    tip: "Click the photo or a reference to take its colour.",
+  add: {
+    label: "Add",
+    key: "a",
+    sized: true,
+    start: brush(() => "#e8b04b", correct(true)),
+    tip: "Adds to the mask of the picked layer, or to the selection.",
   },
-  object: { label: "Object", key: "o", start: selectObject, tip: "Click an object to select it." },
-  things: {
-    label: "Things",
-    key: "t",
-    start: selectInstance,
-    tip: "Click one of the things that were found, then describe or recolour it.",
+  take: {
+    label: "Take",
+    key: "s",
+    sized: true,
+    start: brush(() => "#000000", correct(false)),
+    tip: "Takes from the mask of the picked layer, or from the selection.",
   },
   box: {
     label: "Box",
     key: "m",
-    start: select(corners),
-    tip: "Drag a box around what should change.",
+    start: selecting(corners),
+    tip: "Drag a box around what should change. Add and Take trim it.",
   },
   lasso: {
     label: "Lasso",
     key: "l",
-    start: select((path) => path),
-    tip: "Draw around what should change.",
+    start: selecting((path) => path),
+    tip: "Draw around what should change. Add and Take trim it.",
+  },
+  pick: {
+    label: "Dropper",
+    key: "i",
+    start: takeColor,
+    tip: "Click the photo or a reference to take its colour. Alt-click does so with any tool.",
   },
   move: {
     label: "Move",
     key: "v",
-    start: moveMark,
-    tip: "Drag the photo, or drag a hint to move it. Click a hint to change or delete it.",
+    start: dragOrPick,
+    tip: "Drag the photo, or click it to pick the layer there. Space-drag pans with any tool.",
   },
 };
 export let tool = TOOLS.hint;
@@ -290,16 +219,16 @@ export function choose(name) {
   if (name === "hint" || name === "exact") lastBrush = name;
   find("#stage").dataset.tool = name;
   find("#tip").textContent = tool.tip;
+  find("#size-row").classList.toggle("unused", !tool.sized);
   for (const button of findAll("#tools button"))
     button.ariaPressed = String(button.dataset.tool === name);
-  listInstances();
-  redraw();
+  restAt(null);
 }
 
 /** @param {Point} point @param {Tool["start"]} start @returns {Required<Gesture>} */
 export function begin(point, start = tool.start) {
-  if (start !== drag && start !== pick) deselect();
-  const { move, end } = start(point);
+  if ([TOOLS.hint, TOOLS.exact, TOOLS.protect].some((one) => one.start === start)) select([]);
+  const { move, end, cancel } = start(point);
   redrawLive();
   return {
     move(next) {
@@ -307,16 +236,9 @@ export function begin(point, start = tool.start) {
       redrawLive();
     },
     end: () => end?.(),
+    cancel: () => cancel?.(),
   };
 }
-
-export function deletePicked() {
-  if (local.picked) commit([], [local.picked]);
-}
-
-/** @param {string} text */
-const recolor = (text) =>
-  send({ do: "recolor", region: local.region, instance: local.instance, text });
 
 for (const [name, { label, key }] of Object.entries(TOOLS)) {
   const button = make(
@@ -328,17 +250,13 @@ for (const [name, { label, key }] of Object.entries(TOOLS)) {
   button.dataset.tool = name;
   find("#tools").append(button);
 }
-find("#region-fill").onclick = () => recolor(currentColor());
-find("#region-roll").onclick = () => recolor("");
-find("#region-close").onclick = deselect;
+find("#region-fill").onclick = () =>
+  send({ do: "region", area: local.selection, color: currentColor() });
+find("#region-roll").onclick = () => send({ do: "region", area: local.selection });
+find("#region-close").onclick = () => select([]);
 find("#region").onsubmit = (event) => {
   event.preventDefault();
-  recolor(input("#region-text").value);
+  const command = { do: "words", area: local.selection, text: input("#region-text").value };
+  sendWhenReady("detector", command, "Looking for those things…");
 };
-find("#picked-delete").onclick = deletePicked;
-find("#picked-color").onclick = () => {
-  const mark = state?.marks.find(({ id }) => id === local.picked);
-  if (mark) commit([{ ...mark, color: currentColor() }]);
-};
-onState(listInstances);
 choose("hint");

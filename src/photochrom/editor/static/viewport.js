@@ -1,6 +1,6 @@
 // Zoom and pan, and the pictures on the stage: the whole photo, and a sharp part when zoomed in.
 
-import { colorAt, find, findAll, input } from "./dom.js";
+import { find, latestOnly } from "./dom.js";
 import { complain } from "./status.js";
 import { about, onState, request, state } from "./store.js";
 
@@ -8,14 +8,22 @@ import { about, onState, request, state } from "./store.js";
 
 const MOST_ZOOM = 40;
 const WHOLE_PIXELS = 1_200_000;
+/** Of the picture while a slider is dragged. */
+const TRIAL_PIXELS = 400_000;
 const stage = find("#stage");
+const divider = find("#divider");
 /** The stage shows the photo's pixel (x, y) at (left + x * scale, top + y * scale). */
 export const view = { left: 0, top: 0, scale: 1 };
 /** @type {(() => void)[]} */
 export const onView = [];
 let fitted = true;
-let shown = "";
 let timer = 0;
+let divide = 50;
+/** The values of a slider that is being dragged. @type {Record<string, unknown> | null} */
+let trial = null;
+/** @type {Promise<unknown>} */
+let loading = Promise.resolve();
+const inOrder = latestOnly();
 
 /** @param {Point} point @returns {Point} */
 export const toStage = ([x, y]) => [view.left + x * view.scale, view.top + y * view.scale];
@@ -23,6 +31,10 @@ export const toStage = ([x, y]) => [view.left + x * view.scale, view.top + y * v
 export const toPhoto = ([x, y]) => [(x - view.left) / view.scale, (y - view.top) / view.scale];
 /** @returns {Point} */
 export const middle = () => [stage.clientWidth / 2, stage.clientHeight / 2];
+
+/** @param {Point} point */
+export const isOnPhoto = ([x, y]) =>
+  state !== null && x >= 0 && y >= 0 && x < state.width && y < state.height;
 
 /** One picture on the stage. A newer load cancels an older one. */
 class Picture {
@@ -32,11 +44,17 @@ class Picture {
     this.box = [0, 0, 0, 0];
     this.path = "";
     this.loading = new AbortController();
+    this.loaded = Promise.resolve();
   }
 
   /** @param {string} path @param {number[]} box */
-  async load(path, box) {
-    if (path === this.path) return;
+  load(path, box) {
+    if (path !== this.path) this.loaded = this.fetch(path, box);
+    return this.loaded;
+  }
+
+  /** @param {string} path @param {number[]} box */
+  async fetch(path, box) {
     this.loading.abort();
     const { signal } = (this.loading = new AbortController());
     this.path = path;
@@ -86,27 +104,42 @@ const sides = ["#after", "#before"].map((side) => ({
 }));
 const pictures = sides.flatMap((side) => [side.whole, side.detail]);
 
-function loadPictures() {
-  if (!state) return;
+/** The photo as large as it fits the stage, and when zoomed in the part that shows, first. */
+async function loadSide(/** @type {(typeof sides)[0]} */ { original, whole, detail }) {
+  if (!state || (original && find("#before").hidden)) return;
   const { width, height, revision } = state;
   const [left, top] = toPhoto([0, 0]).map((value) => Math.max(Math.floor(value), 0));
   const [right, bottom] = toPhoto([stage.clientWidth, stage.clientHeight]);
   const box = [left, top, Math.min(Math.ceil(right), width), Math.min(Math.ceil(bottom), height)];
-  const density = (view.scale * devicePixelRatio) ** 2;
-  const pixels = Math.ceil(
-    Math.min((box[2] - left) * (box[3] - top) * Math.min(density, 1) + 1, 9e6),
-  );
-  const closer =
-    density * width * height > 1.1 * Math.min(WHOLE_PIXELS, width * height) &&
-    box[2] > left &&
-    box[3] > top;
-  for (const { original, whole, detail } of sides) {
-    if (original && find("#before").hidden) continue;
-    const query = original ? { original } : { revision };
-    if (closer) detail.load(about("picture", { ...query, box, pixels }), box);
-    else detail.clear();
-    whole.load(about("picture", { ...query, pixels: WHOLE_PIXELS }), [0, 0, width, height]);
-  }
+  const density = (/** @type {number} */ scale) => Math.min((scale * devicePixelRatio) ** 2, 1);
+  const most = trial && !original ? TRIAL_PIXELS : 9e6;
+  const all = Math.min(Math.ceil(width * height * density(fittingScale())), WHOLE_PIXELS);
+  const part = Math.ceil((box[2] - left) * (box[3] - top) * density(view.scale));
+  const isCloser =
+    density(view.scale) * width * height > 1.1 * all || view.scale > 1.1 * fittingScale();
+  const query = original ? { original } : { revision, ...trial };
+  const wholePath = about("picture", { ...query, pixels: Math.min(all, most) });
+  if (isCloser && box[2] > left && box[3] > top) {
+    await detail.load(about("picture", { ...query, box, pixels: Math.min(part, most) }), box);
+    if (trial || state?.revision !== revision) return;
+  } else detail.clear();
+  await whole.load(wholePath, [0, 0, width, height]);
+}
+
+function loadPictures() {
+  return (loading = Promise.all(sides.map(loadSide)));
+}
+
+/** Resolves when the stage shows the latest state. */
+export async function pictureShown() {
+  await null; // every listener hears of a new state first
+  for (let awaited; awaited !== loading;) await (awaited = loading);
+}
+
+/** Shows what some values would give, or with null the saved work again. @param {Record<string, unknown> | null} values */
+export function tryOut(values) {
+  trial = values;
+  inOrder(loadPictures);
 }
 
 function moved() {
@@ -159,38 +192,38 @@ export function zoom(factor, at = middle()) {
   pan(at[0] - x, at[1] - y);
 }
 
-/** The colour that the stage shows at a point. @param {Point} point */
-export function shownColor([x, y]) {
-  const { left, top } = stage.getBoundingClientRect();
-  const images = findAll("#after img:not([hidden])").reverse();
-  return images
-    .map((image) => colorAt(/** @type {any} */ (image), left + x, top + y))
-    .find(Boolean);
-}
-
-function divide() {
-  stage.style.setProperty("--divide", `${input("#divider").value}%`);
+/** @param {number} percent */
+function divideAt(percent) {
+  divide = Math.min(Math.max(percent, 0), 100);
+  stage.style.setProperty("--divide", `${divide}%`);
+  divider.ariaValueNow = String(Math.round(divide));
 }
 
 export function toggleCompare() {
   const on = Boolean(find("#before").hidden);
-  find("#before").hidden = find("#divider").hidden = !on;
+  find("#before").hidden = divider.hidden = !on;
   find("#compare").ariaPressed = String(on);
-  divide();
+  divideAt(divide);
   loadPictures();
 }
 
-onState(({ id }) => {
-  if (id !== shown) {
-    shown = id;
+onState((_, isNewPhoto) => {
+  if (isNewPhoto) {
     for (const picture of pictures) picture.clear();
     fit();
   }
-  loadPictures();
+  if (!trial) loadPictures();
 });
 new ResizeObserver(() => (fitted ? fit() : moved())).observe(stage);
 find("#compare").onclick = toggleCompare;
-find("#divider").oninput = divide;
+divider.addEventListener("pointerdown", (event) => divider.setPointerCapture(event.pointerId));
+divider.addEventListener("pointermove", (event) => {
+  const { left, width } = stage.getBoundingClientRect();
+  if (divider.hasPointerCapture(event.pointerId)) divideAt((100 * (event.clientX - left)) / width);
+});
+divider.addEventListener("keydown", ({ key }) =>
+  divideAt(divide + ({ ArrowLeft: -2, ArrowRight: 2, Home: -100, End: 100 }[key] ?? 0)),
+);
 find("#zoom-in").onclick = () => zoom(1.5);
 find("#zoom-out").onclick = () => zoom(1 / 1.5);
 find("#zoom-fit").onclick = fit;

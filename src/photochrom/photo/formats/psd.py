@@ -1,10 +1,11 @@
 """Photoshop files: the merged image is read, and layers are written."""
 
-from typing import BinaryIO
+from collections.abc import Iterable
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import Image
-from psd_tools.constants import BlendMode, ChannelID, ColorMode, Resource, Tag
+from psd_tools.constants import ChannelID, ColorMode, Resource, SectionDivider, Tag
 from psd_tools.psd import PSD
 from psd_tools.psd import layer_and_mask as parts
 from psd_tools.psd.header import FileHeader
@@ -16,6 +17,7 @@ from photochrom.errors import PhotoError
 from photochrom.photo.color import Pixels, encode_srgb, to_unit
 from photochrom.photo.formats import pillow
 from photochrom.photo.formats.raster import CHANNELS, Raster, Space, check_header, widen
+from photochrom.photo.resample import Box
 
 _SPACES: dict[int, Space] = {
     **dict.fromkeys((ColorMode.BITMAP, ColorMode.GRAYSCALE, ColorMode.DUOTONE), "gray"),
@@ -88,31 +90,60 @@ def _on_white(samples: Pixels) -> Pixels:
     return merged
 
 
-def write_layers(file: BinaryIO, original: Pixels, result: Raster, large: bool) -> None:
-    """`result` as a layer in Color mode above `original`; both are RGB or RGBA.
+class Sheet(NamedTuple):
+    """One layer of the file."""
+
+    name: str
+    box: Box
+    rgb: Pixels | None
+    mask: Pixels | None = None
+    """Over the box, at the file's depth."""
+    opacity: float = 1.0
+    visible: bool = True
+
+
+def _plane(samples: Pixels) -> bytes:
+    return samples.astype(f">u{samples.itemsize}").tobytes()
+
+
+def _record(
+    sheet: Sheet, divider: SectionDivider | None = None
+) -> tuple[parts.LayerRecord, parts.ChannelDataList]:
+    sides = sheet.box._asdict()
+    record = parts.LayerRecord(
+        **({} if sheet.rgb is None else sides),
+        name=sheet.name.encode("ascii", "replace").decode()[:31],
+        opacity=round(255 * sheet.opacity),
+        flags=parts.LayerFlags(visible=sheet.visible, pixel_data_irrelevant=sheet.rgb is None),
+    )
+    record.tagged_blocks.set_data(Tag.UNICODE_LAYER_NAME, sheet.name)
+    if divider is not None:
+        record.tagged_blocks.set_data(Tag.SECTION_DIVIDER_SETTING, divider)
+    planes = {n: b"" if sheet.rgb is None else _plane(sheet.rgb[..., n]) for n in range(3)}
+    if sheet.mask is not None:
+        record.mask_data = parts.MaskData(**sides)
+        planes[ChannelID.USER_LAYER_MASK] = _plane(sheet.mask)
+    record.channel_info = [parts.ChannelInfo(ChannelID(n), 0) for n in planes]
+    return record, parts.ChannelDataList([parts.ChannelData(data=p) for p in planes.values()])
+
+
+def write_layers(file: BinaryIO, sheets: Iterable[Sheet], result: Raster, large: bool) -> None:
+    """`sheets` from the bottom up, in Normal mode, and `result`, RGB or RGBA, as the merged image.
 
     `large` writes Photoshop's PSB, which has no limit of 30,000 pixels or 2 GB.
     """
-    height, width, channels = original.shape
-    depth = 8 * original.itemsize
-
-    def planes(image: Pixels) -> list[bytes]:
-        return [image[..., c].astype(f">u{image.itemsize}").tobytes() for c in range(channels)]
-
+    height, width, channels = result.samples.shape
+    depth, frame = 8 * result.samples.itemsize, Box(0, 0, width, height)
+    records = [_record(sheet) for sheet in sheets]
+    if channels == 4:
+        # On each layer, partial transparency would add up. So it is the mask of one group.
+        end = _record(Sheet("</Layer group>", frame, None), SectionDivider.BOUNDING_SECTION_DIVIDER)
+        group = Sheet("Transparency", frame, None, result.samples[..., 3])
+        records = [end, *records, _record(group, SectionDivider.OPEN_FOLDER)]
     info = parts.LayerInfo() if depth == 8 else parts.LayerInfoBlock()
-    info.layer_records, info.channel_image_data = parts.LayerRecords(), parts.ChannelImageData()
-    info.layer_count = -2 if channels == 4 else 2
-    layers = (
-        ("Original", BlendMode.NORMAL, planes(original)),
-        ("Colour", BlendMode.COLOR, planes(result.samples)),
-    )
-    for name, mode, data in layers:
-        record = parts.LayerRecord(bottom=height, right=width, name=name, blend_mode=mode)
-        record.channel_info = [parts.ChannelInfo(ChannelID(n), 0) for n in (0, 1, 2, -1)[:channels]]
-        info.layer_records.append(record)
-        info.channel_image_data.append(
-            parts.ChannelDataList([parts.ChannelData(data=plane) for plane in data])
-        )
+    info.layer_records = parts.LayerRecords([record for record, _ in records])
+    info.channel_image_data = parts.ChannelImageData([data for _, data in records])
+    info.layer_count = -len(records) if channels == 4 else len(records)
     section = parts.LayerAndMaskInformation(info, parts.GlobalLayerMaskInfo(), TaggedBlocks())
     if depth == 16:  # Photoshop looks for deep layers in a block of their own
         section.layer_info = parts.LayerInfo()
@@ -142,5 +173,5 @@ def write_layers(file: BinaryIO, original: Pixels, result: Raster, large: bool) 
             {key: ImageResource(key=key, data=data) for key, data in resources.items() if data}
         ),
         layer_and_mask_information=section,
-        image_data=ImageData(data=b"".join(planes(_on_white(result.samples)))),
+        image_data=ImageData(data=_plane(np.moveaxis(_on_white(result.samples), 2, 0))),
     ).write(file)

@@ -1,0 +1,261 @@
+"""What each command does to the work on a photo. The colours are the library's business."""
+
+import io
+import secrets
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
+
+from PIL import Image
+
+from photochrom.controls import strokes
+from photochrom.controls.captions import read
+from photochrom.controls.controls import Controls
+from photochrom.controls.looks import Look
+from photochrom.controls.outlines import Outline
+from photochrom.controls.reference import REFERENCE_PIXELS
+from photochrom.controls.steps import Brush, Step
+from photochrom.editor import messages
+from photochrom.errors import ControlError
+from photochrom.layering.maker import LayerMaker, Made
+from photochrom.model.materials import MATERIALS
+from photochrom.photo import drawing
+from photochrom.photo.photo import Photo
+from photochrom.photo.reading import decode
+from photochrom.photo.toning import is_monochrome
+from photochrom.photo.writing import to_8_bits
+from photochrom.project import Work
+from photochrom.project.project import name_of
+from photochrom.result import Settings
+from photochrom.session import Colorizer, Session
+from photochrom.stack import Edit, Stack
+
+DRAWN_TOGETHER = 3
+_MOST_REMEMBERED_DRAWS = 12
+
+
+class Commands:
+    """For one photo. Each method gives new work, or the same object if nothing changes."""
+
+    def __init__(self, colorizer: Colorizer, photo: Photo, data_folder: Path) -> None:
+        self._colorizer, self._photo, self._data_folder = colorizer, photo, data_folder
+        self._opening = Lock()
+        self._draws: dict[Step, list[Edit]] = {}
+
+    @property
+    def session(self) -> Session:
+        """Opened on first need, since saved work shows without the model."""
+        with self._opening:
+            return self._session
+
+    @cached_property
+    def _session(self) -> Session:
+        return self._colorizer.open(self._photo)
+
+    @property
+    def maker(self) -> LayerMaker:
+        return self.session.maker
+
+    def first_work(self) -> Work:
+        settings = Settings(self._colorizer.model.fingerprint)
+        work = Work(Stack((Edit.original(self._photo.box),)), settings)
+        return self.with_variant(work, 1) if is_monochrome(self._photo) else work
+
+    def chosen(self, work: Work) -> int | None:
+        """The variant under the layers, unless other weights drew it."""
+        if work.stack.edits[0].chroma is None:
+            return 0
+        is_ours = work.settings.weights == self._colorizer.model.fingerprint
+        return work.settings.variant if is_ours else None
+
+    def with_variant(self, work: Work, number: int) -> Work:
+        """A variant follows from its number and the boldness, so none needs to be stored."""
+        settings = replace(work.settings, weights=self._colorizer.model.fingerprint)
+        if number == 0:
+            base = Edit.original(self._photo.box)
+        else:
+            step, index = Step("automatic", boldness=settings.boldness), 0
+            if number > 1:
+                seed, index = divmod(number - 2, DRAWN_TOGETHER)
+                step, index = replace(step, seed=seed, variants=DRAWN_TOGETHER + 1), index + 1
+            drawn = self._draws.get(step) or self.maker.whole(step)
+            self._draws = dict([*self._draws.items(), (step, drawn)][-_MOST_REMEMBERED_DRAWS:])
+            base, settings = drawn[index], replace(settings, seed=step.seed, variant=number)
+        return Work(work.stack.put(replace(base, id=work.stack.edits[0].id)), settings)
+
+    def apply(self, work: Work, command: messages.Editing) -> Work:
+        match command:
+            case messages.Adjust():
+                values = command.model_dump(exclude={"do"}, exclude_none=True)
+                adjusted = replace(work, settings=replace(work.settings, **values))
+                if adjusted.settings.boldness != work.settings.boldness and self.chosen(work) != 0:
+                    return self.with_variant(adjusted, self.chosen(work) or 1)
+                return work if adjusted.settings == work.settings else adjusted
+            case messages.ChooseVariant():
+                is_new = command.number != self.chosen(work)
+                return self.with_variant(work, command.number) if is_new else work
+        stack = self._edited(work.stack, command)
+        return work if stack is work.stack else replace(work, stack=stack)
+
+    def add_reference(self, work: Work, data: bytes) -> Work:
+        small = to_8_bits(decode(io.BytesIO(data)).within(REFERENCE_PIXELS).rgb())
+        file = io.BytesIO()
+        Image.fromarray(small).save(file, "JPEG", quality=95, subsampling="4:4:4")
+        pictures = tuple(dict.fromkeys((*references_of(work.stack), file.getvalue())))
+        return replace(work, stack=self._referenced(work.stack, pictures))
+
+    def named(self, work: Work) -> Work:
+        """With names such as "man's coat" for the clicks that came before the detector had run."""
+        name_of_region = self.maker.outliner.name_of
+        edits = [
+            replace(edit, name=name_of_region(edit.outline.region.named(edit.name)))
+            for edit in work.stack.edits
+            if edit.step.kind == "click" and edit.outline.region and edit.name in MATERIALS
+        ]
+        return replace(work, stack=work.stack.put(*edits)) if edits else work
+
+    def _edited(self, stack: Stack, command: messages.Editing) -> Stack:
+        box = self._photo.box
+        match command:
+            case messages.Click():
+                step = Step("click", command.path, command.level, color=command.color.lower())
+                step = strokes.along(step, box, self.maker.encoded.cell_size)
+                return self._clicked(stack, step) if step.path else stack
+            case messages.ColorThing():
+                color = command.color.lower()
+                step = Step("click", thing=command.thing, part=command.part, color=color)
+                return self._clicked(stack, step)
+            case messages.Wear():
+                look = Look.load(command.name, self._data_folder)
+                step = Step("click", thing=command.thing)
+                return _with(stack, self.maker.dressed(step, look, stack))
+            case messages.Words() if command.text.strip():
+                step = Step("words", area=command.area, text=command.text.strip())
+                return _without_old_words(stack, _with(stack, self.maker.make(step, stack)))
+            case messages.Fill():
+                step = Step("region", area=command.area, color=command.color)
+                # Trying again on the same selection replaces the last try, which undo still has.
+                last = stack.edits[-1]
+                if last.step.kind == "region" and last.step.area == step.area:
+                    stack = stack.without([last.id])
+                return _with(stack, self.maker.make(step if step.color else _rolled(step), stack))
+            case messages.Paint():
+                outline = Outline(box, None, (Brush(command.path, command.radius),))
+                if not (outline.box.area and outline.draft.area):
+                    return stack
+                step = Step("exact" if command.color else "protect", color=command.color)
+                return _with(stack, Made([Edit.exact(step, outline)], list(stack.notes)))
+            case messages.Erase():
+                brush = Brush(command.path, command.radius, adds=False)
+                return _erased(stack, [edit for edit in stack.edits[1:] if edit.on], brush)
+            case messages.Correct():
+                edit = layer_of(stack, command.id)
+                brush = Brush(command.path, command.radius, command.adds)
+                if not command.adds:
+                    return _erased(stack, [edit], brush)
+                is_inside = drawing.bounds(brush.path, brush.radius).cut_to(box).area
+                return stack.put(self.maker.corrected(edit, brush, stack)) if is_inside else stack
+            case messages.SetLayer():
+                return self._changed(stack, layer_of(stack, command.id), command)
+            case messages.Delete():
+                return stack.without([layer_of(stack, command.id).id])
+            case messages.RemoveReference():
+                kept = (p for p in references_of(stack) if name_of(p, "reference") != command.name)
+                return self._referenced(stack, tuple(kept))
+            case messages.DismissNotes() if stack.notes:
+                return replace(stack, notes=())
+        return stack
+
+    def _clicked(self, stack: Stack, step: Step) -> Stack:
+        """A new colour for a thing that has a row already changes that row."""
+        (edit,) = self.maker.clicked(step, stack)
+        if earlier := self.maker.same_thing(edit, stack):
+            stack, edit = (
+                stack.without([earlier.id]),
+                replace(edit, id=earlier.id, name=earlier.name),
+            )
+        return _with(stack, Made([edit], []))
+
+    def _changed(self, stack: Stack, edit: Edit, command: messages.SetLayer) -> Stack:
+        plain = command.model_dump(include={"name", "on", "strength"}, exclude_none=True)
+        edit, step = replace(edit, **plain), edit.step
+        if command.text is not None:
+            return self._reworded(stack, edit, command.text.strip())
+        if command.color is not None and step.kind not in ("reference", "protect"):
+            edit = self.maker.recolored(edit, command.color.lower())
+        if command.grow is not None:
+            edit = self.maker.stepped(edit, command.grow)
+        if command.reroll and step.kind not in ("reference", "protect", "exact"):
+            rolled = _rolled(Step("region", area=edit.outline.polygons))
+            edit = self.maker.colored(replace(edit, step=rolled, hints=(), notes=()), stack)
+        return stack.put(edit)
+
+    def _reworded(self, stack: Stack, edit: Edit, text: str) -> Stack:
+        """A colour alone keeps the outline. Other words take the layer's place in the stack."""
+        reading, step = read(text), edit.step
+        first = reading.phrases[0] if len(reading.phrases) == 1 else None
+        if first and first.shade and (not first.words or step.kind in ("click", "exact")):
+            return stack.put(self.maker.recolored(edit, first.shade.name))
+        area = step.area or (() if step.text else edit.outline.polygons)
+        edits, notes = self.maker.make(Step("words", area=area, text=text), stack)
+        if not edits:
+            return replace(stack, notes=tuple(notes))
+        edits = [replace(new, on=edit.on, strength=edit.strength, turn=edit.turn) for new in edits]
+        edits[0] = replace(edits[0], id=edit.id)
+        if edits[0].name == edit.name and edit.outline.share_in(edits[0].outline) > 0.5:
+            # It is the same thing, whose mask may have been corrected.
+            edits[0] = self.maker.colored(replace(edits[0], outline=edit.outline), stack)
+        return replace(stack.put(*edits), notes=tuple(notes))
+
+    def _referenced(self, stack: Stack, pictures: tuple[bytes, ...]) -> Stack:
+        earlier = [edit for edit in stack.edits if edit.step.kind == "reference"]
+        rest = stack.without(edit.id for edit in earlier)
+        photos = Controls.of(reference=[decode(io.BytesIO(data)) for data in pictures]).references
+        if not photos:
+            return rest
+        edits, notes = self.maker.make(Step("reference"), stack, photos)
+        # One that gives nothing still gets its row, since its colours can be picked.
+        nothing = Edit("Reference", Step("reference"), Outline.empty(self._photo.box), None)
+        edit = replace(edits[0] if edits else nothing, pictures=pictures, notes=tuple(notes))
+        if earlier:
+            edit = replace(edit, id=earlier[0].id, strength=earlier[0].strength)
+        return _with(rest, Made([edit], []))
+
+
+def layer_of(stack: Stack, key: str) -> Edit:
+    for edit in stack.edits[1:]:
+        if edit.id == key:
+            return edit
+    raise ControlError("that layer is no longer there")
+
+
+def references_of(stack: Stack) -> tuple[bytes, ...]:
+    return tuple(dict.fromkeys(picture for edit in stack.edits for picture in edit.pictures))
+
+
+def _with(stack: Stack, made: Made) -> Stack:
+    stack = stack.put(*(replace(edit, turn=stack.turn) for edit in made.edits))
+    return replace(stack, notes=tuple(made.notes))
+
+
+def _without_old_words(before: Stack, after: Stack) -> Stack:
+    """New words for a thing take the row of the old ones, unless its mask was corrected."""
+    replaced = set(before.composition.shown) - set(after.composition.shown)
+    return after.without(e.id for e in replaced if e.step.kind == "words" and not e.outline.brushes)
+
+
+def _rolled(step: Step) -> Step:
+    return replace(step, seed=secrets.randbelow(2**31), variant=2, variants=2)
+
+
+def _erased(stack: Stack, edits: list[Edit], brush: Brush) -> Stack:
+    """A layer of which nothing is left goes."""
+    touched = [
+        replace(edit, outline=edit.outline.with_brush(brush))
+        for edit in edits
+        if edit.outline.is_touched_by(brush)
+    ]
+    if not touched:
+        return stack
+    return stack.put(*touched).without(e.id for e in touched if not e.outline.draft.area)

@@ -1,0 +1,77 @@
+"""A document, described for the page."""
+
+import io
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from photochrom.controls.notes import Note
+from photochrom.controls.text import shade_of
+from photochrom.editor.document import Document
+from photochrom.editor.messages import Row, State
+from photochrom.errors import ControlError
+from photochrom.photo.formats import ENDINGS
+from photochrom.photo.reading import pages_in
+from photochrom.project import Source
+from photochrom.project.project import name_of
+from photochrom.stack import Composition, Edit
+
+
+def state_of(key: str, document: Document) -> State:
+    project, can_undo, can_redo, read_at = document.snapshot()
+    source, work = project.source, project.work
+    composition = work.stack.composition
+    return State(
+        id=key,
+        revision=project.revision,
+        read_at=read_at,
+        name=source.name,
+        stem=stem_of(source),
+        width=source.photo.size[0],
+        height=source.photo.size[1],
+        deep=source.photo.pixels.itemsize > 1,
+        transparent=source.photo.alpha is not None,
+        pages=pages_in(io.BytesIO(source.data)),
+        page=source.page,
+        layers=[_row(edit, composition) for edit in composition.edits[:0:-1]],
+        notes=[_plain(note) for note in work.stack.notes],
+        saturation=work.settings.saturation,
+        warmth=work.settings.warmth,
+        boldness=work.settings.boldness,
+        variants=project.variants,
+        chosen=document.commands.chosen(work),
+        can_undo=can_undo,
+        can_redo=can_redo,
+    )
+
+
+def stem_of(source: Source) -> str:
+    """What exports are named after. The dot in "Mr. Smith" starts no ending."""
+    path = PurePosixPath(source.name)
+    stem = path.stem if path.suffix[1:].lower() in ENDINGS else path.name
+    return f"{stem}-page{source.page + 1}" if pages_in(io.BytesIO(source.data)) > 1 else stem
+
+
+def _row(edit: Edit, composition: Composition) -> Row:
+    step, swatch = edit.step, None
+    with suppress(ControlError):  # another release may have known other colour words
+        swatch = step.color and f"#{bytes(shade_of(step.color).rgb).hex()}"
+    return Row(
+        id=edit.id,
+        name=edit.name,
+        kind=step.kind,
+        swatch=swatch,
+        words=step.wording or step.text or step.color or "",
+        on=edit.on,
+        shown=edit in composition.shown,
+        strength=edit.strength,
+        can_step=step.kind == "click" and len(step.path) == 1,
+        marks=list(step.path) or [(hint.x, hint.y) for hint in edit.hints],
+        references=[name_of(picture, "reference") for picture in edit.pictures],
+        notes=[*edit.notes, *composition.conflicts.get(edit, ())],
+    )
+
+
+def _plain(note: Note) -> Note:
+    """Without advice on the command's options."""
+    return replace(note, message=note.message.partition("; --")[0])

@@ -1,0 +1,63 @@
+// Where the pointer rests: what a click would take, and the colours that are likely there.
+
+import { showSuggestions } from "./colors.js";
+import { latestOnly } from "./dom.js";
+import { isReady } from "./models.js";
+import { hover } from "./overlay.js";
+import { isBusy } from "./status.js";
+import { about, json } from "./store.js";
+import { isOnPhoto, view } from "./viewport.js";
+
+/** @import { Point } from "./store.js" */
+
+const REST_MS = 120;
+const NEAR = 6;
+const inOrder = latestOnly();
+/** `step` is how many sizes the outline is above the one that a click means, and `level` its rank. */
+let rest = { point: /** @type {Point | null} */ (null), outlined: false, step: 0, level: 0 };
+let timer = 0;
+
+/** @param {Point} point */
+const isNear = (point) =>
+  rest.point && Math.hypot(point[0] - rest.point[0], point[1] - rest.point[1]) * view.scale < NEAR;
+
+async function ask() {
+  const now = rest;
+  if (!now.point) return;
+  if (isBusy() || (now.outlined && !isReady("segmenter"))) return restart();
+  const [x, y] = now.point;
+  const colors = await json(about("suggestions", { x, y })).catch(() => null);
+  if (colors && now === rest) showSuggestions(colors);
+  if (!now.outlined || now !== rest) return;
+  const choice = await json(about("object", { x, y, step: now.step })).catch(() => null);
+  if (!choice || now !== rest) return;
+  Object.assign(now, { level: choice.level, step: choice.level - choice.meant });
+  hover(choice.polygons);
+}
+
+function restart() {
+  clearTimeout(timer);
+  timer = setTimeout(() => inOrder(ask), REST_MS);
+}
+
+/** @param {Point | null} point In the photo's pixels. @param {boolean} outlined */
+export function restAt(point, outlined = false) {
+  if (point && isNear(point) && outlined === rest.outlined) return;
+  rest = { point: point && isOnPhoto(point) ? point : null, outlined, step: 0, level: 0 };
+  hover([]);
+  restart();
+}
+
+/** Whether there was an outline under the pointer to change. @param {number} by */
+export function stepHovered(by) {
+  if (!rest.point || !rest.outlined) return false;
+  rest = { ...rest, step: rest.step + by };
+  inOrder(ask);
+  return true;
+}
+
+/** A click near the resting place takes just the outline that is shown. @param {Point} point */
+export function shownAt(point) {
+  if (!rest.point || !isNear(point)) return { path: [point] };
+  return { path: [rest.point], level: rest.step ? rest.level : null };
+}

@@ -1,0 +1,77 @@
+"""Making an output again from the steps in its metadata."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+from photochrom.controls.outlines import Outline
+from photochrom.controls.steps import Brush, Step
+from photochrom.errors import ControlError, PhotoError
+from photochrom.instances.refining import Stage
+from photochrom.layering.maker import LayerMaker
+from photochrom.layering.objects import refined
+from photochrom.photo.reading import Picture
+from photochrom.photo.stamp import read_stamp
+from photochrom.result import Result, Settings
+from photochrom.stack import Edit, Stack
+
+
+class _Layer(BaseModel, allow_inf_nan=False):
+    """What a record holds besides its step."""
+
+    name: str
+    brushes: tuple[Brush, ...] = ()
+    strength: float = 1.0
+    saturation: float = 1.0
+    warmth: float = 0.0
+    turn: int = 0
+    abridged: bool = False
+
+
+def remade(maker: LayerMaker, stage: Stage, output: Path, references: Sequence[Picture]) -> Result:
+    try:
+        with output.open("rb") as file:
+            stamp = read_stamp(file)
+        records = json.loads(stamp["Steps"])
+        layers = TypeAdapter(list[_Layer]).validate_python(records)
+        steps = TypeAdapter(list[Step]).validate_python(records)
+        settings = TypeAdapter(Settings).validate_json(stamp["Settings"])
+    except OSError as error:
+        raise PhotoError(f"{output}: {error.strerror}") from error
+    except (KeyError, ValueError) as error:
+        raise ControlError(f"{output} holds no steps to follow") from error
+    if any(layer.abridged for layer in layers):
+        raise ControlError(f"{output} had too many points for its metadata; use its project file")
+    if any(step.references for step in steps) and not references:
+        raise ControlError(f"{output} was made with a reference; give it again")
+
+    stack = Stack(())
+    for index, (step, layer) in enumerate(zip(steps, layers, strict=True)):
+        # This layer was made before its own saturation and warmth, which the others share.
+        undone = 1 / (layer.saturation or 1)
+        under = replace(stack, turn=layer.turn).adjusted(undone, -layer.warmth * undone)
+        edits = _edits(maker, step, layer.brushes, under, references)
+        values = layer.model_dump(exclude={"brushes", "abridged"})
+        stack = replace(stack, turn=layer.turn).put(*(replace(edit, **values) for edit in edits))
+        if step.objects and all(later.turn > layer.turn for later in layers[index + 1 :]):
+            worded = (e.step for e in stack.edits if e.turn == layer.turn and e.step.text)
+            (stack,) = refined(maker, stage, [stack], next(worded, step))
+    return Result(maker.photo, stack, replace(settings, weights=maker.encoded.model.fingerprint))
+
+
+def _edits(
+    maker: LayerMaker,
+    step: Step,
+    brushes: tuple[Brush, ...],
+    stack: Stack,
+    references: Sequence[Picture],
+) -> list[Edit]:
+    if step.kind in ("exact", "protect") and brushes and not step.area:
+        return [Edit.exact(step, Outline(maker.photo.box, None, brushes))]
+    edits = maker.make(step, stack, references).edits
+    for brush in brushes:
+        edits = [maker.corrected(edit, brush, stack) for edit in edits]
+    return edits
