@@ -219,6 +219,7 @@ class State(BaseModel):
     variants: int
     most_variants: int = MOST_VARIANTS
     chosen: int | None
+    has_detector: bool = Field(description="Whether it has been downloaded")
     can_undo: bool
     can_redo: bool
 

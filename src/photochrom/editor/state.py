@@ -10,6 +10,7 @@ from photochrom.controls.text import shade_of
 from photochrom.editor.document import Document
 from photochrom.editor.messages import Row, State
 from photochrom.errors import ControlError
+from photochrom.model.pretrained import OWL_VIT
 from photochrom.photo.formats import ENDINGS
 from photochrom.photo.reading import pages_in
 from photochrom.project import Source
@@ -40,6 +41,7 @@ def state_of(key: str, document: Document) -> State:
         boldness=work.settings.boldness,
         variants=project.variants,
         chosen=document.commands.chosen(work),
+        has_detector=OWL_VIT.home.is_dir(),
         can_undo=can_undo,
         can_redo=can_redo,
     )

@@ -11,6 +11,7 @@ import { about, onState, refresh, request, send, state } from "./store.js";
  * @typedef {{id: string, model: Model, command: Command, label?: string, done: () => void}} Waiting
  */
 
+const IDLE_MS = 5000;
 const LABELS = { segmenter: "Finding outlines…", detector: "Finding the things in the photo…" };
 /** @type {Map<string, {id: string, model: Model, ready: boolean, problem: string, loaded: Promise<boolean>}>} */
 const loads = new Map();
@@ -18,6 +19,7 @@ const loads = new Map();
 let waiting = [];
 /** @type {(() => void) | null} */
 let stopWatching = null;
+let idleTimer = 0;
 
 /** @param {Model} model */
 export const isReady = (model, id = state?.id) => Boolean(loads.get(`${id} ${model}`)?.ready);
@@ -85,5 +87,11 @@ export function undo() {
 }
 
 find("#loading button").onclick = () => unfinished().forEach(({ model, id }) => prepare(model, id));
-onState((_, isNewPhoto) => isNewPhoto && showStatus());
+onState(({ id, layers, has_detector }, isNewPhoto) => {
+  if (isNewPhoto) showStatus();
+  // The detector gives clicks better names. That is worth an idle moment, but not a download.
+  clearTimeout(idleTimer);
+  if (has_detector && layers.some(({ kind }) => kind === "click") && !loads.has(`${id} detector`))
+    idleTimer = setTimeout(prepare, IDLE_MS, "detector", id);
+});
 addEventListener("beforeunload", (event) => waiting.length && event.preventDefault());

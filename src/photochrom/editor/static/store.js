@@ -16,6 +16,7 @@ import { busy, dismiss } from "./status.js";
  *   height: number, transparent: boolean, pages: number, page: number, layers: Row[],
  *   notes: Note[], saturation: number, warmth: number, boldness: number, variants: number,
  *   most_variants: number, chosen: number | null, can_undo: boolean, can_redo: boolean,
+ *   has_detector: boolean,
  * }} State
  * @typedef {Record<string, unknown>} Command
  */
