@@ -349,6 +349,20 @@ def test_a_colour_photo_takes_the_sliders_and_gets_its_own_colours_back(connect,
     assert np.array_equal(photo.do("variant", number=0), own)
 
 
+@pytest.mark.parametrize(
+    ("name", "chosen"),
+    [
+        ("validation/000000248112.jpg", 0),
+        ("validation/000000109992.jpg", 0),
+        ("old/SenecaNative1908.jpg", 1),
+    ],
+)
+def test_a_dull_colour_photo_opens_as_it_is_and_a_toned_one_in_colour(
+    connect, shared_photos, name, chosen
+):
+    assert Open(connect(), (shared_photos / name).read_bytes()).state["chosen"] == chosen
+
+
 def test_a_colour_that_is_taken_and_painted_back_is_the_same(small):
     before = small.do("adjust", saturation=0.5, warmth=0.3)
     color = small.get("color", x=37.5, y=82.5).json()

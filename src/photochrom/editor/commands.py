@@ -60,7 +60,9 @@ class Commands:
     def first_work(self) -> Work:
         settings = Settings(self._colorizer.model.fingerprint)
         work = Work(Stack((Edit.original(self._photo.box),)), settings)
-        return self.with_variant(work, 1) if is_monochrome(self._photo) else work
+        if not is_monochrome(self._photo):  # a plain colour photo opens without the model
+            return work
+        return self.with_variant(work, 1) if self.maker.is_gray else work
 
     def chosen(self, work: Work) -> int | None:
         """The variant under the layers, unless other weights drew it."""
@@ -79,7 +81,10 @@ class Commands:
             if number > 1:
                 seed, index = divmod(number - 2, DRAWN_TOGETHER)
                 step, index = replace(step, seed=seed, variants=DRAWN_TOGETHER + 1), index + 1
-            drawn = self._draws.get(step) or self.maker.whole(step)
+            is_default = step == Step("automatic")
+            drawn = self._draws.get(step) or (
+                [self.maker.best_guess] if is_default else self.maker.whole(step)
+            )
             self._draws = dict([*self._draws.items(), (step, drawn)][-_MOST_REMEMBERED_DRAWS:])
             base, settings = drawn[index], replace(settings, seed=step.seed, variant=number)
         return Work(work.stack.put(replace(base, id=work.stack.edits[0].id)), settings)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import RLock
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from photochrom.editor.commands import DRAWN_TOGETHER, Commands
 from photochrom.errors import ControlError, PhotochromError
-from photochrom.photo.atomic import Version, locked, version_of
+from photochrom.photo.atomic import ConflictError, Version, locked, version_of
 from photochrom.project import Project, Source, Work
 from photochrom.project.project import MANIFEST
 from photochrom.result import MOST_VARIANTS
@@ -79,7 +80,7 @@ class Document:
                 return None
             if len(work.stack.edits) > max(MOST_LAYERS + 1, len(before.work.stack.edits)):
                 raise ControlError(f"a photo holds at most {MOST_LAYERS} layers; delete some")
-            with self._lock:
+            with self._lock, suppress(ConflictError):
                 if (now := self.snapshot().project).work is before.work:
                     past = self._history[: self._now + undoable][-MOST_UNDOS:]
                     future = [] if undoable else self._history[self._now + 1 :]

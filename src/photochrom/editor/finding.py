@@ -1,5 +1,6 @@
 """The part of the API that asks about a photo; and saved looks."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from photochrom.controls.strokes import check_inside
 from photochrom.editor.commands import layer_of
 from photochrom.editor.dependencies import Documents, Open
 from photochrom.editor.messages import Anatomy, Choice, Found, NewLook, Shape, Trim
+from photochrom.errors import PhotoError
 from photochrom.outline import Region
 from photochrom.photo import drawing
 from photochrom.photo.resample import Box
@@ -28,7 +30,8 @@ def prepare(document: Open, model: Literal["segmenter", "detector"]) -> None:
     if model == "detector":
         maker.outliner.things()
         maker.knows_things = True
-        document.change(document.commands.named, undoable=False)
+        with suppress(PhotoError):  # on a full disk, the clicks keep their plain names
+            document.change(document.commands.named, undoable=False)
 
 
 @api.get("/photos/{key}/suggestions")

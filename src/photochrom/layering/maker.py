@@ -35,7 +35,7 @@ from photochrom.photo import drawing
 from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
 from photochrom.photo.reading import Picture
-from photochrom.photo.toning import is_monochrome
+from photochrom.photo.toning import is_monochrome, shows_colors_of
 from photochrom.result import Result, Settings
 from photochrom.stack import Edit, Stack
 
@@ -305,16 +305,20 @@ class LayerMaker:
     def shown(self, stack: Stack) -> Result:
         """What a stack looks like, with the best guess where a gray photo has no colour yet."""
         first = stack.edits[0]
-        if first.chroma is None and self._is_gray:
-            stack = stack.put(replace(self._best_guess, id=first.id))
+        if first.chroma is None and self.is_gray:
+            stack = stack.put(replace(self.best_guess, id=first.id))
         return Result(self.photo, stack, Settings(self.encoded.model.fingerprint))
 
     @cached_property
-    def _is_gray(self) -> bool:
-        return is_monochrome(self.photo)
+    def is_gray(self) -> bool:
+        """Whether the photo is black-and-white or toned, and has no colours of its own."""
+        if not is_monochrome(self.photo):
+            return False
+        guess = self.best_guess.chroma
+        return guess is not None and not shows_colors_of(self.photo, guess)
 
     @cached_property
-    def _best_guess(self) -> Edit:
+    def best_guess(self) -> Edit:
         return self.whole(Step("automatic"))[0]
 
     def _draw(self, points: HintPoints, step: Step) -> list[Floats]:
