@@ -4,6 +4,7 @@ import io
 import struct
 import sys
 import zlib
+from dataclasses import replace
 
 import imagecodecs
 import numpy as np
@@ -197,6 +198,15 @@ def test_a_jpeg_that_gives_its_height_at_the_end(small, stated):
     data = bytearray(whole[:-2] + b"\xff\xdc\0\4" + struct.pack(">H", 128) + whole[-2:])
     struct.pack_into(">H", data, data.index(b"\xff\xc0") + 5, stated)
     assert np.array_equal(read(bytes(data)).pixels, read(whole).pixels)
+
+
+def test_a_jpeg_is_written_as_pillow_writes_it_with_a_profile_of_any_size(rgb):
+    profile = profiles.numbered(12) + bytes(150_000)
+    photo = replace(read_photo(rgb), profile=profile)
+    encode(file := io.BytesIO(), "jpg", photo, photo)
+    image, right = Image.open(file), saved(rgb, "JPEG", quality=95, subsampling="4:4:4")
+    assert gap(image, Image.open(io.BytesIO(right))) < 0.1
+    assert image.info["icc_profile"] == read(file.getvalue()).profile == profile
 
 
 def test_harmless_bytes_in_a_jpeg_are_not_damage_and_hide_none(small):

@@ -9,7 +9,6 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 import simplejpeg
-from PIL import Image
 from PIL.TiffTags import SHORT, UNDEFINED
 
 from photochrom.errors import PhotoError
@@ -139,6 +138,13 @@ def _pieces(content: bytes) -> list[tuple[int, bytes]]:
     return [(start, content[start : start + _ROOM]) for start in range(0, len(content), _ROOM)]
 
 
+def _jfif(metadata: Metadata) -> bytes:
+    """Version 1.01, the resolution in whole dots an inch or with no unit, and no thumbnail."""
+    dots = [round(value) for value in metadata.dpi or (0, 0)]
+    unit, x, y = (1, *dots) if all(0 < value < 65_536 for value in dots) else (0, 1, 1)
+    return struct.pack(">3B2H2x", 1, 1, unit, x, y)
+
+
 def _exif(metadata: Metadata) -> bytes:
     """With the tags that EXIF requires of a JPEG, and forbids in other files."""
     tags = metadata.exif_block()
@@ -153,18 +159,18 @@ def write_jpeg(file: BinaryIO, raster: Raster) -> None:
     metadata = raster.metadata
     packet, extension, name = xmp.split(metadata.xmp, _ROOM)
     resource = iptc.wrap(metadata.iptc) if metadata.iptc else b""
-    segments = [_segment(_EXIF, _exif(metadata)), _segment(_XMP, packet) if packet else b""]
+    segments = [_segment(_JFIF, _jfif(metadata)), _segment(_EXIF, _exif(metadata))]
+    segments += [_segment(_XMP, packet)] if packet else []
     for start, piece in _pieces(extension):
         head = name + struct.pack(">II", len(extension), start)
         segments.append(_segment(_EXTENDED_XMP, head + piece))
+    profile = _pieces(raster.profile or b"")
+    for number, (_, piece) in enumerate(profile, 1):
+        segments.append(_segment(_ICC, bytes((number, len(profile))) + piece))
     segments += [_segment(_PHOTOSHOP, piece) for _, piece in _pieces(resource)]
     segments += [_segment(_COMMENT, piece) for _, piece in _pieces(metadata.comment.encode())]
-    Image.fromarray(raster.samples).save(
-        file,
-        "JPEG",
-        quality=95,
-        subsampling="4:4:4",
-        dpi=metadata.dpi if metadata.dpi and max(metadata.dpi) < 65_535 else (0, 0),
-        icc_profile=raster.profile,
-        extra=b"".join(segments),
-    )
+    # Pillow would first copy the pixels, at four bytes each.
+    samples = np.ascontiguousarray(raster.samples)
+    data = imagecodecs.jpeg8_encode(samples, 95, subsampling="444", optimize=False)
+    file.write(bytes(data[:2]) + b"".join(segments))
+    file.write(memoryview(data)[4 + int.from_bytes(data[4:6]) :])  # after its own JFIF segment
