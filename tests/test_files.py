@@ -118,7 +118,7 @@ def test_layers_hold_the_untouched_original_under_the_colour(tmp_path, small, de
     original = small.astype(depth) * depth(np.iinfo(depth).max // 255)
     tinted(original).save(tmp_path / "a.psd")
     below, above = PSDImage.open(tmp_path / "a.psd")
-    assert (below.name, above.name, above.blend_mode) == ("Original", "Colour", BlendMode.COLOR)
+    assert (below.name, above.name, above.blend_mode) == ("Original", "Colour", BlendMode.NORMAL)
     assert gap(below.numpy()[..., 1] * 255, small) < 1e-3
 
 
