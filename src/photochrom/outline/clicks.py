@@ -1,31 +1,114 @@
-"""What a click or a stroke means."""
+"""What a click means."""
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from photochrom.outline.evidence import gather
+from photochrom.outline.faces import Faces
+from photochrom.outline.heads import ClickHead, predict
 from photochrom.outline.region import Choices, Region
-from photochrom.outline.view import View, sigmoid
+from photochrom.outline.view import View, sigmoid, without_specks
 from photochrom.photo.color import Floats
+from photochrom.photo.resample import Box
 
+_BOUNDLESS = ("sky", "water", "grass", "sand", "snow", "road", "floor", "wall", "ceiling")
+"""Materials that go on behind whatever stands before them, so that a click means all of one."""
+_NOT_PART_OF = {"clothes": ("skin", "hair"), "hair": ("skin",)}
 _SAME = 0.85
 """Two outlines that each lie this far in the other are one choice."""
 
 
-def choices_at(view: View, xy: Floats) -> Choices:
-    evidence = gather(view, xy)
-    masks = sigmoid(evidence.logits)
-    name = max(view.encoded.materials, key=lambda m: view.read(view.encoded.materials[m], xy))
-    meant = view.region(np.minimum(masks[0], 1.3 * evidence.maps[6]), name)
-    if not meant:
-        meant = view.region(masks[2], name)
-    regions = [meant]
-    for mask in masks:
-        region = view.region(mask, name)
-        if region and not any(is_same(region, other) for other in regions):
-            regions.append(region)
-    regions.sort(key=lambda region: region.area)
-    return Choices(tuple(regions), regions.index(meant))
+def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
+    xy = np.array((x, y), np.float32)
+    on_skin = _material_at(view, xy) == "skin"
+    features = _features_at(view, faces, xy) if on_skin else []
+    logits, scores = view.masks_at(xy)
+    flags = (logits > 0).any(0)
+    close = view.closer(_box_of(view, flags, xy))
+    # The materials are too coarse to tell a neck from the bow tie on it.
+    if on_skin and not features and view.share_of(box := _box_of(view, logits[2] > 0, xy)) < 1 / 4:
+        close, flags = view.around(box), logits[2] > 0
+    bound = None
+    if close is not view:
+        # A close view finds the edge. What goes on to its border is something larger.
+        bound = Region(view.box, 255 * cv2.dilate(flags.view(np.uint8), np.ones((5, 5), np.uint8)))
+        view, (logits, scores) = close, close.masks_at(xy)
+    name = _material_at(view, xy)
+    if name in _BOUNDLESS and bound is None:
+        shares = view.material(name)
+    elif features:
+        shares = np.minimum(sigmoid(logits[0]), view.material("skin"))
+    else:
+        shares = _meant(view, xy, logits, scores)
+    for other in _NOT_PART_OF.get(name, ()):
+        shares = np.minimum(shares, 1 - view.material(other))
+    if bound is not None:
+        shares = np.minimum(shares, view.shares(bound))
+    whole = "person" if name in ("skin", "hair", "clothes") else name
+    offered = map(view.region, map(without_specks, sigmoid(logits)), (whole, name, name))
+    regions = [*filter(None, (*features, view.region(shares, name), *offered))]
+    return _distinct(regions or [_spot(view, xy).named(name)])
 
 
-def is_same(first: Region, second: Region) -> bool:
-    return min(first.share_in(second), second.share_in(first)) > _SAME
+def _meant(view: View, xy: Floats, logits: Floats, scores: Floats) -> Floats:
+    """The click head says roughly what is meant, and the segmenter then makes it one piece."""
+    shares = predict("click", ClickHead.inputs(gather(view, xy, logits, scores)))[0]
+    # A neighbour's hands look like the clicked ones, but are in none of the segmenter's masks.
+    labels = cv2.connectedComponents((shares > 0.3).view(np.uint8))[1].ravel()
+    offered = np.bincount(labels, (logits > 0).any(0).ravel()) > np.bincount(labels) / 4
+    shares = without_specks(shares * (offered[labels] & (labels > 0)).reshape(shares.shape))
+    rough = Region.of_map(view.box, (shares > 0.5).astype(np.float32))
+    if not rough:
+        return sigmoid(logits[scores.argmax()])
+    piece = sigmoid(view.mask_in(rough.box, np.vstack([xy, rough.inner_points(3)])))
+    return without_specks((shares + piece) / 2)
+
+
+def _features_at(view: View, faces: Faces, xy: Floats) -> list[Region]:
+    """The iris and its eye, or the lips, if a click on a face is on either."""
+    _, labels = cv2.connectedComponents((view.material("skin") > 0.25).view(np.uint8))
+    patch = _box_of(view, labels == view.read(labels, xy), xy)
+    # The patch of skin may go on down the neck, and the face is its top.
+    face = faces(patch._replace(bottom=min(patch.bottom, patch.top + patch.size[0] * 4 // 3)))
+    for eye, iris in zip(face.eyes, face.irises, strict=True):
+        if iris and (eye | Region.filling(iris.box)).covers(xy)[0] > 0.5:
+            return [iris, eye]
+    return [face.lips] if face.lips.covers(xy)[0] > 0.5 else []
+
+
+def _box_of(view: View, flags: NDArray[np.bool_], xy: Floats) -> Box:
+    """The box round the click and what is flagged on the view's grid."""
+    flagged = flags.astype(np.uint8)
+    column, row = (view.across(xy) * view.grid).astype(int).clip(0, np.subtract(view.grid, 1))
+    flagged[row, column] = 1
+    return Region(view.box, flagged).trimmed().box
+
+
+def _material_at(view: View, xy: Floats) -> str:
+    """Of the likeliest in the click's cell, the one whose edges take in the very spot."""
+    cells = view.encoded.materials
+    likeliest = sorted(cells, key=lambda name: -float(view.read(cells[name], xy)))[:2]
+    name = max(
+        (*likeliest, "thing", "skin", "hair", "clothes"),
+        key=lambda name: float(view.read(view.material(name), xy)),
+    )
+    return "thing" if name in _BOUNDLESS and view.read(view.material(name), xy) < 0.5 else name
+
+
+def _spot(view: View, xy: Floats) -> Region:
+    """A disc of one of the colorizer's cells, for a click on which no outline is found."""
+    x, y, radius = round(float(xy[0])), round(float(xy[1])), round(view.encoded.cell_size / 2) + 1
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+    region = Region.of_map(Box(x, y, x + 1, y + 1).grown(radius, radius), disc.astype(np.float32))
+    return region & Region.filling(view.box)
+
+
+def _distinct(regions: list[Region]) -> Choices:
+    """The first of `regions` is the one that is meant."""
+    kept: list[Region] = []
+    for region in regions:
+        if not any(min(region.share_in(other), other.share_in(region)) > _SAME for other in kept):
+            kept.append(region)
+    ordered = tuple(sorted(kept, key=lambda region: region.area))
+    return Choices(ordered, ordered.index(regions[0]))

@@ -1,6 +1,7 @@
 """Boxes for named things, from the detector's scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +21,10 @@ VOUCHED = 0.02
 """Enough where something else speaks for a thing: its owner, or a region drawn round it."""
 _RIVALRY = 0.5
 """The share of its lead in logits that a better name for a box takes from another."""
-_REPEAT = 0.65
+_SAME_BOX = 0.55
+_NESTED = 0.75
+_PART_SCORE = 0.7
+"""A child on a lap is nearly as sure as the adult. Half of a person is less sure than the whole."""
 _MOST_CANDIDATES = 100
 _LISTED_AREA = 2e-4, 0.85
 """Less is noise, and what fills the frame has no closer look."""
@@ -38,39 +42,34 @@ class Detections:
         self._boxes = [Box(*row).moved(*encoded.box[:2]) for row in corners.tolist()]
 
     def find(self, noun: str, least: float = PLAUSIBLE) -> list[Thing]:
-        """The surest first."""
-        logits = self._logits((noun,))[:, 0]
-        scores = sigmoid(logits - _RIVALRY * (self._rival - logits).clip(min=0))
-        return self._things(noun, scores, self._distinct(scores, least))
+        """Things of a singular noun, the surest first."""
+        return _distinct(self._scored(noun, self._logits((noun,))[:, 0], least))
 
     def people(self, noun: str = "person") -> list[Thing]:
-        """Those who may be called by one of `vocabulary.PEOPLE`, the most fitting first."""
-        chosen = self._people
-        kinds = dict(zip(vocabulary.KINDS_OF_PEOPLE, self._kinds.T, strict=True))
-        maleness = np.maximum(kinds["man"], kinds["boy"]) - np.maximum(
-            kinds["woman"], kinds["girl"]
-        )
+        """Those who may be called by a noun for people, the most fitting first."""
         head = noun.rpartition(" ")[2]
-        if head in vocabulary.MALE or head in vocabulary.FEMALE:
-            fits = maleness if head in vocabulary.MALE else -maleness
-            chosen = [index for index in chosen if fits[index] > 0]
-        general = head in ("person", "persons", "people", "everyone")
-        scores = sigmoid(self._kinds.max(1) if general else self._logits((noun,))[:, 0])
-        return self._things(noun, scores, sorted(chosen, key=lambda index: -scores[index]))
+        kinds = dict(zip(vocabulary.KINDS_OF_PEOPLE, self._kinds.T, strict=True))
+        male = np.maximum(kinds["man"], kinds["boy"]) > np.maximum(kinds["woman"], kinds["girl"])
+        scores = sigmoid(self._kinds.max(1) if noun == "person" else self._logits((noun,))[:, 0])
+        people = []
+        for person in _distinct(self._scored(noun, self._kinds.max(1), PLAUSIBLE)):
+            index = self._boxes.index(person.box)
+            if head not in (vocabulary.FEMALE if male[index] else vocabulary.MALE):
+                people.append(replace(person, score=float(scores[index])))
+        return sorted(people, key=lambda person: -person.score)
 
     def listed(self, names: tuple[str, ...] = CLASSES) -> list[Thing]:
         """Every sure object, under the one of `names` that fits it best, the surest first."""
-        logits = self._logits(names).copy()
+        logits = self._logits(names)
         if "person" in names:  # the detector would rather say "man" or "girl"
             logits[:, names.index("person")] = self._kinds.max(1)
-        scores, kinds = sigmoid(logits.max(1)), logits.argmax(1)
-        things: list[Thing] = []
-        for index in np.argsort(-scores)[:_MOST_CANDIDATES]:
-            thing = Thing(names[kinds[index]], float(scores[index]), self._boxes[index])
-            fits = _LISTED_AREA[0] < thing.box.area / self._frame.area < _LISTED_AREA[1]
-            if thing.score > SURE and fits and not any(_repeats(thing, kept) for kept in things):
-                things.append(thing)
-        return things
+        least, most = (share * self._frame.area for share in _LISTED_AREA)
+        rows = zip(logits.argmax(1), sigmoid(logits.max(1)).tolist(), self._boxes, strict=True)
+        return _distinct(
+            Thing(names[kind], score, box)
+            for kind, score, box in rows
+            if score > SURE and least < box.area < most
+        )
 
     def name_of(self, box: Box, names: tuple[str, ...]) -> str | None:
         """The name that best fits the candidates that nearly are this box."""
@@ -83,12 +82,6 @@ class Detections:
         return self._logits(vocabulary.KINDS_OF_PEOPLE)
 
     @cached_property
-    def _people(self) -> list[int]:
-        logits = self._kinds.max(1)
-        scores = sigmoid(logits - _RIVALRY * (self._rival - logits).clip(min=0))
-        return self._distinct(scores, PLAUSIBLE)
-
-    @cached_property
     def _rival(self) -> Floats:
         return np.asarray(self._logits(vocabulary.EVERYDAY).max(1))
 
@@ -96,16 +89,11 @@ class Detections:
         """(576, names)."""
         return np.asarray(self._proposals.scores(self._detector.embed_names(names)).numpy())
 
-    def _distinct(self, scores: Floats, least: float) -> list[int]:
-        """Non-maximum suppression: indices, the best first, of boxes that repeat no better one."""
-        kept: list[int] = []
-        for index in np.argsort(-scores)[: min((scores > least).sum(), _MOST_CANDIDATES)].tolist():
-            if not any(_same(scores, self._boxes, index, other) for other in kept):
-                kept.append(index)
-        return kept
-
-    def _things(self, name: str, scores: Floats, indices: Sequence[int]) -> list[Thing]:
-        return [Thing(name, float(scores[index]), self._boxes[index]) for index in indices]
+    def _scored(self, name: str, logits: Floats, least: float) -> list[Thing]:
+        scores = sigmoid(logits - _RIVALRY * (self._rival - logits).clip(min=0))
+        return [
+            Thing(name, float(scores[i]), self._boxes[i]) for i in np.flatnonzero(scores > least)
+        ]
 
 
 def iou(first: Box, second: Box) -> float:
@@ -117,14 +105,21 @@ def share_in(inner: Box, outer: Box) -> float:
     return inner.cut_to(outer).area / inner.area
 
 
-def _same(scores: Floats, boxes: list[Box], index: int, better: int) -> bool:
-    """A box in another of its kind, or round one, is a repeat unless it is itself sure."""
-    box, other = boxes[index], boxes[better]
-    nested = max(share_in(box, other), share_in(other, box)) > _REPEAT
-    return iou(box, other) > 0.5 or (nested and scores[index] < SURE)
+def _repeats(thing: Thing, surer: list[Thing]) -> bool:
+    """Whether a box is that of a surer thing, a part of one, or a row of several."""
+    kind = [other for other in surer if other.name == thing.name]
+    far_surer = [other.box for other in kind if thing.score < _PART_SCORE * other.score]
+    return (
+        any(iou(thing.box, other.box) > _SAME_BOX for other in surer)
+        or any(max(share_in(thing.box, b), share_in(b, thing.box)) > _NESTED for b in far_surer)
+        or sum(share_in(other.box, thing.box) > _NESTED for other in kind) > 1
+    )
 
 
-def _repeats(thing: Thing, better: Thing) -> bool:
-    """A box round a row of people, or round half of one, repeats a surer box of its kind."""
-    nested = max(share_in(thing.box, better.box), share_in(better.box, thing.box)) > 0.9
-    return iou(thing.box, better.box) > _REPEAT or (nested and thing.name == better.name)
+def _distinct(things: Iterable[Thing]) -> list[Thing]:
+    """Non-maximum suppression. The surest comes first."""
+    kept: list[Thing] = []
+    for thing in sorted(things, key=lambda thing: -thing.score)[:_MOST_CANDIDATES]:
+        if not _repeats(thing, kept):
+            kept.append(thing)
+    return kept

@@ -23,16 +23,14 @@ class _Hint:
 
 @dataclass(frozen=True)
 class Evidence:
-    logits: Floats
-    """(3, h, w): the segmenter's masks, of which the first is the whole."""
     maps: Floats
-    """(MAPS, h, w): those masks, and how each spot resembles the clicked one."""
+    """(MAPS, h, w): the segmenter's three masks, and how each spot resembles the clicked one."""
     facts: Floats
     """(FACTS): about each mask as a whole, and about the clicked spot."""
 
 
-def gather(view: View, xy: Floats) -> Evidence:
-    logits, scores = view.masks_at(xy)
+def gather(view: View, xy: Floats, logits: Floats, scores: Floats) -> Evidence:
+    """`logits` and `scores` are what `View.masks_at` gave for the click."""
     encoded, masks = view.encoded, sigmoid(logits)
     materials = np.sqrt(np.dstack(list(encoded.materials.values())))
     affinity = np.linalg.norm(encoded.affinity - view.read(encoded.affinity, xy), axis=-1)
@@ -55,7 +53,7 @@ def gather(view: View, xy: Floats) -> Evidence:
     kinds = [*body, view.material("thing")]
     clicked = [*(view.read(kind, xy) for kind in kinds), view.read(tone, xy)]
     facts = np.concatenate([scores, np.log(areas) / 8, stability, means.ravel(), clicked])
-    return Evidence(logits, maps.astype(np.float32), facts.astype(np.float32))
+    return Evidence(maps.astype(np.float32), facts.astype(np.float32))
 
 
 def reach(view: View, xy: Floats) -> Floats:

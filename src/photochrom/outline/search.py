@@ -1,56 +1,197 @@
-"""From a query to outlines: the detector's box, and the segmenter's mask within it."""
+"""From a query to outlines, by the noun's kind, its owner, its number and its place."""
 
-from dataclasses import replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import compress
 
 import numpy as np
 
-from photochrom.outline import vocabulary as words
-from photochrom.outline.choosing import choose
-from photochrom.outline.detection import PLAUSIBLE, VOUCHED, Detections, share_in
+from photochrom.outline import vocabulary as nouns
+from photochrom.outline.choosing import choose, of_color
+from photochrom.outline.cutting import material_in, outline_of, skin_or_hair
+from photochrom.outline.detection import PLAUSIBLE, SURE, VOUCHED, Detections, iou, share_in
+from photochrom.outline.evidence import reach
+from photochrom.outline.faces import Faces
 from photochrom.outline.query import Query
 from photochrom.outline.region import Region, Thing
-from photochrom.outline.view import View, sigmoid
+from photochrom.outline.view import View
 from photochrom.photo.color import Floats
+from photochrom.photo.resample import Box, fit
+
+_REMEMBERED = 64
+_LEAST_CELLS = 4
+"""A material is present if the colorizer is sure of it in this many cells."""
+_MOST_CLOSE_SEARCHES = 3
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What narrows a search, beside the query."""
+
+    within: Region | None = None
+    """The user's region."""
+    chroma: Floats | None = None
+    """(h, w, 2): the photo's present colours."""
+    others: tuple[str, ...] = ()
+    """The other nouns of the sentence, which name other things."""
+    turn: tuple[int, int] = (0, 1)
+    """Which of how many like queries this is: "a red car and a blue car" are two cars."""
+    owner: Region | None = None
+
+    @property
+    def area(self) -> Region | None:
+        return self.owner or self.within
 
 
 class Search:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, faces: Faces) -> None:
         self.view = view
-        self.detections = cache(lambda view: Detections(view.encoded))
+        self.detections = lru_cache(_MOST_CLOSE_SEARCHES + 2)(lambda v: Detections(v.encoded))
+        self.outline = lru_cache(_REMEMBERED)(partial(outline_of, view, self.detections))
+        self.face = faces
 
-    def named(self, query: Query, within: Region | None, chroma: Floats | None) -> list[Region]:
+    def each_named(self, queries: Sequence[Query], scope: Scope) -> list[list[Region]]:
+        names = dict.fromkeys(nouns.singular(query.noun) for query in queries)
+        answers = []
+        for index, query in enumerate(queries):
+            others = tuple(name for name in names if name != nouns.singular(query.noun))
+            turn = queries[:index].count(query), queries.count(query)
+            regions = self.named(query, replace(scope, others=others, turn=turn))
+            cut = (region & scope.within if scope.within else region for region in regions)
+            answers.append([region for region in cut if region])
+        return [[_uncovered(region, answers) for region in regions] for regions in answers]
+
+    def named(self, query: Query, scope: Scope) -> list[Region]:
         if query.owner is None:
-            regions = self._sought(query, within)
+            return self._sought(query, scope)
+        owners = self.named(query.owner, replace(scope, others=()))
+        if nouns.singular(query.head) in nouns.PATTERNS:
+            return owners
+        scope = replace(scope, turn=(0, 1))
+        if owners:
+            # Each owner has one, unless the noun is plural.
+            query = replace(query, definite=True)
+            found = (self._sought(query, replace(scope, owner=owner)) for owner in owners)
+            return list(dict.fromkeys(region for regions in found for region in regions))
+        if query.owner.implied and len(self.detections(self.view).people()) <= 1:
+            return self._sought(query, scope)
+        return []
+
+    def _sought(self, query: Query, scope: Scope) -> list[Region]:
+        noun, head = nouns.singular(query.noun), nouns.singular(query.head)
+        if materials := self._materials_of(query.head):
+            return [material_in(self.view, materials, scope.within).named(query.noun)]
+        if head in nouns.CLOTHES:
+            return [material_in(self.view, ("clothes",), scope.area).named(query.noun)]
+        if head in nouns.SKIN:
+            return [skin_or_hair(self.view, "skin", scope.area)]
+        if head in nouns.HAIR:
+            heads = self._chosen(self._candidates("hair", scope), query, scope)
+            return [*map(self.outline, heads)] or [skin_or_hair(self.view, "hair", scope.area)]
+        if head in (*nouns.EYES, *nouns.LIPS):
+            return self._face_parts(query, scope)
+        things = self._candidates(noun, scope)
+        if query.color is not None and scope.chroma is not None:
+            things = of_color(things, query.color, self.outline, scope.chroma, self.view.box)
+        regions = [self.outline(thing) for thing in self._chosen(things, query, scope)]
+        return self._dressed_alike(regions) if head == "uniform" else regions
+
+    def _materials_of(self, head: str) -> tuple[str, ...]:
+        """Those that a noun means in this photo, if any."""
+        meant = nouns.MATERIAL_NOUNS.get(head, ())
+        for names in filter(None, (meant, nouns.FALLBACK_MATERIALS.get(" ".join(meant)))):
+            cells = np.sum([self.view.encoded.materials[name] for name in names], 0)
+            if (cells > 0.75).sum() >= _LEAST_CELLS:
+                return names
+        return ()
+
+    def _face_parts(self, query: Query, scope: Scope) -> list[Region]:
+        # "Blue eyes" are those of the one clear face, or of all that are as clear.
+        whose = Query("face", query.place, definite=scope.owner is not None)
+        faces = [
+            self.face(face.box)
+            for face in self._chosen(self._candidates("face", scope), whose, scope)
+        ]
+        if nouns.singular(query.head) in nouns.LIPS:
+            return [face.lips for face in faces]
+        return [iris for face in faces for iris in face.irises]
+
+    def _chosen(self, things: list[Thing], query: Query, scope: Scope) -> list[Thing]:
+        turn, turns = scope.turn
+        if turns > 1 and query.is_single and not query.place:
+            several = choose(things, replace(query, number=turns), self.view.box)
+            if len(several) > 1:
+                return sorted(several, key=lambda thing: -thing.box.area)[turn : turn + 1]
+        return choose(things, query, self.view.box)
+
+    def _candidates(self, noun: str, scope: Scope) -> list[Thing]:
+        """The things of that name in the scope, the surest first."""
+        head = noun.rpartition(" ")[2]
+        if head in nouns.PEOPLE:
+            people = self.detections(self.view).people(noun)
+            return [person for person in people if _touches(person.box, scope.within)]
+        things = self._detected(self.view, noun, scope)
+        if things and things[0].score > SURE:
+            return things
+        # The detector has 24 patches across a photo, so a small person is one or two.
+        if scope.area is not None:
+            around = [scope.area.box]
         else:
-            regions = [
-                r
-                for o in self.named(query.owner, within, chroma)
-                for r in self._sought(replace(query, definite=True), o)
-            ]
-        regions = [region if within is None else region & within for region in regions]
-        return [region.named(query.noun) for region in regions if region]
+            around = [p.box for p in self.detections(self.view).people() if head in nouns.WORN]
+        if all(self.view.share_of(box) < 1 / 3 for box in around):
+            for box in around[:_MOST_CLOSE_SEARCHES]:
+                closely = self._detected(self.view.around(box), noun, scope)
+                things = [
+                    *closely,
+                    *(t for t in things if not closely or share_in(t.box, box) < 0.5),
+                ]
+        return sorted(things, key=lambda thing: -thing.score)
 
-    def _sought(self, query: Query, within: Region | None) -> list[Region]:
-        view = self.view
-        materials = words.MATERIAL_NOUNS.get(query.head)
-        for nouns, name in (words.SKIN, "skin"), (words.HAIR, "hair"), (words.CLOTHES, "clothes"):
-            materials = (name,) if query.head in nouns else materials
-        if materials:
-            region = view.region(view.material(*materials))
-            return [region if within is None else region & within]
-        found = self.detections(view)
-        least = PLAUSIBLE if within is None else VOUCHED
-        things = (
-            found.people(query.noun)
-            if query.head in words.PEOPLE
-            else found.find(query.noun, least)
-        )
-        things = [t for t in things if within is None or share_in(t.box, within.box) > 0.6]
-        return [self.outline(thing) for thing in choose(things, query, view.box)]
+    def _detected(self, view: View, noun: str, scope: Scope) -> list[Thing]:
+        detections, worn = self.detections(view), noun.rpartition(" ")[2] in nouns.WORN
+        # The detector scores garments low, since they fill nearly the box of their wearer.
+        things = detections.find(noun, VOUCHED if worn or scope.area else PLAUSIBLE)
+        taken = [thing for other in scope.others for thing in detections.find(other)[:1]]
+        return [
+            thing
+            for thing in things
+            if _touches(thing.box, scope.within)
+            and not any(t.score > thing.score and iou(t.box, thing.box) > 0.5 for t in taken)
+            and (scope.owner is None or self._belongs(thing, scope.owner))
+        ]
 
-    def outline(self, thing: Thing) -> Region:
-        shares = sigmoid(self.view.mask_in(thing.box))
-        if words.is_one_of(thing.name.rpartition(" ")[2], words.WORN):
-            shares = np.minimum(shares, 1 - self.view.material("skin", "hair"))
-        return self.view.region(shares, thing.name)
+    def _belongs(self, thing: Thing, owner: Region) -> bool:
+        """A neighbour's sleeve may lie in a person's box, so what is worn goes by its outline."""
+        if thing.name.rpartition(" ")[2] not in (*nouns.WORN, "face", "hair"):
+            return share_in(thing.box, owner.box) > 0.25
+        if share_in(thing.box, owner.box) < 0.5:
+            return False
+        return owner.over(thing.box, fit(*thing.box.size, 1024)).mean() > 0.3
+
+    def _dressed_alike(self, regions: list[Region]) -> list[Region]:
+        """Uniforms share a colour: keep those between which the colorizer spreads a hint."""
+        regions = list(filter(None, regions))
+        if len(regions) < 3:
+            return regions
+        shares = np.stack([self.view.shares(region).ravel() + 1e-6 for region in regions])
+        spreads = np.stack([reach(self.view, r.inner_points(1)[0]).ravel() for r in regions])
+        between = spreads @ shares.T / shares.sum(1) * (1 - np.eye(len(regions)))
+        alike = np.maximum(between, between.T).max(1) > 0.5
+        return list(compress(regions, alike)) or regions
+
+
+def _touches(box: Box, region: Region | None) -> bool:
+    """Whether a box holds much of a region, or lies largely in it."""
+    if region is None:
+        return True
+    common = region.over(box, fit(*box.size, 1024)).mean() * box.area
+    return bool(common > 0.3 * min(region.area, box.area))
+
+
+def _uncovered(region: Region, answers: list[list[Region]]) -> Region:
+    """Less the smaller things of the sentence that lie on it, as a tie does on a shirt."""
+    for other in (other for regions in answers for other in regions):
+        if other.area < region.area / 2 and other.share_in(region) > 0.5:
+            region -= other
+    return region

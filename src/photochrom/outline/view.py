@@ -1,6 +1,7 @@
 """`View`: a box of a photo as the segmenter and the colorizer see it."""
 
 import math
+from collections import deque
 from functools import cached_property
 
 import cv2
@@ -9,14 +10,20 @@ import numpy as np
 from photochrom.model.encoded import Encoded
 from photochrom.outline.edges import GuidedFilter
 from photochrom.outline.region import Region
-from photochrom.outline.segmenter import WINDOW, Embedding, load_segmenter
+from photochrom.outline.segmenter import WINDOW, Embedding, Segmenter, load_segmenter
 from photochrom.photo.color import Floats, lightness_to_gray
 from photochrom.photo.resample import Box, fit, resize, sample
 
 _WHOLE = 3 * WINDOW, 2 * WINDOW
 """The segmenter's input, long side first. Its native 1024 x 1024 takes four times as long."""
 _CLOSE = WINDOW, WINDOW
-_CLOSE_CELLS = 196
+_CELLS = 196
+_ZOOM = 1.7
+"""How many times as wide as its thing a close view is."""
+_SMALL = 72
+"""In the segmenter's pixels. A close view shows a thing of this size nearly twice as large."""
+_MOST_CLOSE_VIEWS = 12
+_SPECK = 0.02
 _REGION_PIXELS = 1_000_000
 """The resolution of a region, were it to fill the view."""
 
@@ -29,17 +36,30 @@ class View:
         self.size = size if self.box.size[0] >= self.box.size[1] else size[::-1]
         self.grid = self.size[0] // 4, self.size[1] // 4
         self._materials: dict[tuple[str, ...], Floats] = {}
+        self._closer: deque[View] = deque(maxlen=_MOST_CLOSE_VIEWS)
 
-    def closer(self, box: Box, zoom: float) -> "View":
-        """A view of the square around `box` that is `zoom` times as wide, from the full photo."""
-        side = max(max(box.size) * zoom, 16)
-        square = box.grown(*(math.ceil((side - length) / 2) for length in box.size))
-        encoded = self.encoded.model.encode(self.photo, square.cut_to(self.box), _CLOSE_CELLS)
-        return View(encoded, _CLOSE)
+    def closer(self, box: Box) -> "View":
+        """`around` a thing that is small in this view; for a larger one, this view."""
+        is_small = max(np.divide(box.size, self.box.size) * self.size) < _SMALL
+        return self.around(box) if is_small else self
 
-    def is_small(self, box: Box) -> bool:
-        """Whether a closer view would show a thing in `box` at twice the size or more."""
-        return max(np.divide(box.size, self.box.size) * self.size) < _CLOSE[0] / 4
+    def around(self, box: Box) -> "View":
+        """A close view of a box and its surroundings, from the full-size photo."""
+        square = square_around(box, _ZOOM).cut_to(self.box)
+        for view in self._closer.copy():
+            if view.box.area < 2 * square.area and box.cut_to(view.box) == box:
+                return view
+        view = View(self.encoded.model.encode(self.photo, square, _CELLS), _CLOSE)
+        self._closer.appendleft(view)
+        return view
+
+    def share_of(self, box: Box) -> float:
+        """The larger of a box's width and height, as shares of the view's."""
+        return float(max(np.divide(box.size, self.box.size)))
+
+    @property
+    def segmenter(self) -> Segmenter:
+        return load_segmenter(self.encoded.model.device)
 
     @cached_property
     def gray(self) -> Floats:
@@ -48,29 +68,28 @@ class View:
 
     @cached_property
     def embedding(self) -> Embedding:
-        return load_segmenter(self.encoded.model.device).embed(self.gray)
+        return self.segmenter.embed(self.gray)
 
     @cached_property
     def unhinted(self) -> Floats:
         """(h, w, 2): the colorizer's own chroma."""
         return self.fitted(self.encoded.colorize()[0])
 
+    def prepare(self) -> None:
+        _ = self.embedding, self.unhinted, self.encoded.descriptors, self.encoded.affinity
+        for name in ("thing", "skin", "hair", "clothes"):
+            self.material(name)
+
     def masks_at(self, xy: Floats) -> tuple[Floats, Floats]:
         """Logits (3, h, w) of a whole, a part and something between, and the score of each."""
-        return self._segment(self.across(xy[None]), [1], several=True)
+        return self.segmenter.segment(self.embedding, self.across(xy[None]), [1], True)
 
-    def mask_in(self, box: Box, on: Floats | None = None, off: Floats | None = None) -> Floats:
-        """Logits of the thing in `box`, given any pixels (K, 2) that are on it or off it."""
-        parts, labels = [self.across(np.reshape(box, (2, 2)) - 0.5)], [2, 3]
-        for label, xy in ((1, on), (0, off)):
-            if xy is not None:
-                parts.append(self.across(xy))
-                labels += [label] * len(xy)
-        return np.asarray(self._segment(np.vstack(parts), labels, several=False)[0][0])
-
-    def _segment(self, xy: Floats, labels: list[int], several: bool) -> tuple[Floats, Floats]:
-        segmenter = load_segmenter(self.encoded.model.device)
-        return segmenter.segment(self.embedding, xy, labels, several)
+    def mask_in(self, box: Box, on: Floats | None = None) -> Floats:
+        """Logits (h, w) of the thing in `box`, given any pixels (K, 2) that are on it."""
+        corners = np.reshape(box, (2, 2)) - 0.5
+        xy = self.across(corners if on is None else np.vstack([corners, on]))
+        labels = [2, 3] + [1] * (len(xy) - 2)
+        return np.asarray(self.segmenter.segment(self.embedding, xy, labels, False)[0][0])
 
     def material(self, *names: str) -> Floats:
         """The probability that each spot is of one of the colorizer's materials."""
@@ -112,3 +131,18 @@ class View:
 
 def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
+
+
+def square_around(box: Box, zoom: float) -> Box:
+    side = max(max(box.size) * zoom, 16)
+    return box.grown(*(math.ceil((side - length) / 2) for length in box.size))
+
+
+def without_specks(shares: Floats) -> Floats:
+    """A map less its islands and holes that are tiny beside the rest, and are only doubt."""
+    least = _SPECK * (shares > 0.5).sum()
+    for value, side in (0, shares > 0.5), (1, shares <= 0.5):
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(side.view(np.uint8))
+        tiny = side & (stats[:, cv2.CC_STAT_AREA] < least / (1 + 4 * value))[labels]
+        shares = np.where(tiny, np.float32(value), shares)
+    return shares

@@ -1,4 +1,9 @@
-"""The nouns that are found in a way of their own. The detector is asked about any other."""
+"""The nouns that are found in a way of their own. The detector is asked about any other.
+
+All are singular, but for `MATERIAL_NOUNS`: "trees" are foliage, and a tree is an object.
+"""
+
+import re
 
 from photochrom.model.classes import CLASSES
 
@@ -12,17 +17,11 @@ def _table(rows: dict[str, str]) -> dict[str, tuple[str, ...]]:
 
 
 KINDS_OF_PEOPLE = ("person", "man", "woman", "boy", "girl")
-MALE = _words(
-    """man men boy boys gentleman gentlemen father groom husband son brother brothers grandfather
-    uncle guy dad"""
-)
-FEMALE = _words(
-    """woman women girl girls lady ladies mother bride wife daughter sister sisters grandmother
-    aunt mum mom"""
-)
-PEOPLE = (*MALE, *FEMALE, *_words("person persons people everyone child children kid kids baby"))
+MALE = _words("man boy gentleman father groom husband son brother grandfather uncle guy dad")
+FEMALE = _words("woman girl lady mother bride wife daughter sister grandmother aunt mum mom")
+PEOPLE = (*MALE, *FEMALE, *_words("person child kid baby"))
 
-CLOTHES = _words("clothes clothing outfit outfits attire")
+CLOTHES = _words("clothes clothing outfit attire")
 GARMENTS = _words(
     """coat jacket suit uniform dress shirt blouse sweater vest skirt trousers shorts apron shawl
     scarf hat cap tie bow_tie collar belt glove shoe boot"""
@@ -35,14 +34,14 @@ WORN = (
         bonnet turban veil sock stocking sleeve top hoodie overalls kilt sari kimono necktie"""
     ),
 )
-PATTERNS = _words("stripes dots spots checks squares pattern")
+NOT_COVERING = (*KINDS_OF_PEOPLE, *_words("arm coat shirt dress trousers"))
+"""Names whose box may lie in a garment's, though nothing covers the garment there."""
+PATTERNS = _words("stripe dot spot check square pattern")
 
-EYES = _words("eye eyes iris irises")
-LIPS = _words("lip lips mouth lipstick")
+EYES = _words("eye iris")
+LIPS = _words("lip mouth lipstick")
 SKIN = _words("skin complexion")
-FACES = _words("face faces")
-HAIR = _words("hair curls")
-FACIAL_HAIR = _words("beard moustache mustache whiskers sideburns")
+HAIR = _words("hair curl")
 
 _GROUND = "road floor sand grass snow"
 MATERIAL_NOUNS = _table(
@@ -75,10 +74,30 @@ EVERYDAY = (
 """Names that compete for a box: it is not a cat if "dog" fits it far better."""
 
 
-def singulars(noun: str) -> tuple[str, ...]:
-    """The noun, and what it would be without a plural's ending."""
-    return noun, noun.removesuffix("s"), noun.removesuffix("es")
+_PAIRS = _words("clothes trousers pants jeans shorts overalls glasses scissors skis")
+_IRREGULAR = _table(
+    {
+        "people everyone": "person",
+        "men": "man",
+        "women": "woman",
+        "gentlemen": "gentleman",
+        "children": "child",
+        "wives": "wife",
+        "knives": "knife",
+        "leaves": "leaf",
+        "scarves": "scarf",
+        "buses": "bus",
+        "irises iris": "iris",
+    }
+)
 
 
-def is_one_of(noun: str, nouns: tuple[str, ...]) -> bool:
-    return any(form in nouns for form in singulars(noun))
+def singular(noun: str) -> str:
+    """The detector would answer a plural with one box round the whole group."""
+    adjectives, space, head = noun.rpartition(" ")
+    if head in _IRREGULAR:
+        head = _IRREGULAR[head][0]
+    elif head not in _PAIRS:
+        head = re.sub(r"(?<=\w\w)ies$", "y", head)
+        head = re.sub(r"(?<=ss|sh|ch)es$|(?<=x)es$|(?<=[^su])s$", "", head)
+    return adjectives + space + head
