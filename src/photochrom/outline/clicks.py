@@ -45,24 +45,42 @@ def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
         shares = np.minimum(shares, 1 - view.material(other))
     if bound is not None:
         shares = np.minimum(shares, view.shares(bound))
-    whole = "person" if name in ("skin", "hair", "clothes") else name
-    offered = map(view.region, map(without_specks, sigmoid(logits)), (whole, name, name))
+    masks, names = list(sigmoid(logits)), [name] * 3
+    if name in ("skin", "hair", "clothes"):
+        masks[0], names[0] = _with_head(view, np.maximum(masks[0], shares)), "person"
+    offered = map(view.region, map(without_specks, masks), names)
     regions = [*filter(None, (*features, view.region(shares, name), *offered))]
     return _distinct(regions or [_spot(view, xy).named(name)])
+
+
+def clicked_at(view: View, xy: Floats, name: str) -> Region:
+    """The garment under one of the photo's pixels."""
+    shares = _meant(view, xy, *view.masks_at(xy))
+    return view.region(np.minimum(shares, 1 - view.material("skin", "hair")), name)
 
 
 def _meant(view: View, xy: Floats, logits: Floats, scores: Floats) -> Floats:
     """The click head says roughly what is meant, and the segmenter then makes it one piece."""
     shares = predict("click", ClickHead.inputs(gather(view, xy, logits, scores)))[0]
     # A neighbour's hands look like the clicked ones, but are in none of the segmenter's masks.
-    labels = cv2.connectedComponents((shares > 0.3).view(np.uint8))[1].ravel()
-    offered = np.bincount(labels, (logits > 0).any(0).ravel()) > np.bincount(labels) / 4
-    shares = without_specks(shares * (offered[labels] & (labels > 0)).reshape(shares.shape))
+    shares = without_specks(_pieces_in(shares, (logits > 0).any(0)))
     rough = Region.of_map(view.box, (shares > 0.5).astype(np.float32))
     if not rough:
         return sigmoid(logits[scores.argmax()])
     piece = sigmoid(view.mask_in(rough.box, np.vstack([xy, rough.inner_points(3)])))
     return without_specks((shares + piece) / 2)
+
+
+def _with_head(view: View, person: Floats) -> Floats:
+    """From a click on the clothes, the segmenter often takes only half of the head."""
+    return np.maximum(person, _pieces_in(view.material("skin", "hair"), person > 0.5, least=0.5))
+
+
+def _pieces_in(shares: Floats, flags: NDArray[np.bool_], least: float = 0.25) -> Floats:
+    """The connected pieces of a map of which at least some share is flagged."""
+    labels = cv2.connectedComponents((shares > 0.3).view(np.uint8))[1].ravel()
+    kept = np.bincount(labels, flags.ravel()) > least * np.bincount(labels)
+    return np.asarray(shares * (kept[labels] & (labels > 0)).reshape(shares.shape), np.float32)
 
 
 def _features_at(view: View, faces: Faces, xy: Floats) -> list[Region]:

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from photochrom.outline import vocabulary as nouns
-from photochrom.outline.detection import SURE, Detections, share_in
+from photochrom.outline.clicks import clicked_at
+from photochrom.outline.detection import PLAUSIBLE, SURE, Detections, share_in
 from photochrom.outline.region import Region, Thing
 from photochrom.outline.view import View, sigmoid, without_specks
 from photochrom.photo.resample import Box
@@ -30,6 +31,11 @@ def outline_of(view: View, detections: Callable[[View], Detections], thing: Thin
     if head not in nouns.WORN:
         return thing_in(view, thing.box, thing.name)
     garment = _garment_in(view, thing.box, thing.name)
+    if garment and thing.score < PLAUSIBLE:
+        # So weak a box may hold only a half of the garment, and a click finds the rest.
+        clicked = clicked_at(view, garment.inner_points(1)[0], thing.name)
+        if garment.share_in(clicked) > 0.75 and clicked.area < 4 * garment.area:
+            garment |= clicked
     # A toy in the arms, a tie or a bag covers a part of it.
     for other in detections(view).listed(nouns.EVERYDAY):
         on_it = other.box.area < thing.box.area / 2 and share_in(other.box, thing.box) > 0.75

@@ -1,7 +1,6 @@
 """Boxes for named things, from the detector's scores."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +20,7 @@ VOUCHED = 0.02
 """Enough where something else speaks for a thing: its owner, or a region drawn round it."""
 _RIVALRY = 0.5
 """The share of its lead in logits that a better name for a box takes from another."""
+_CLEAR_LEAD = 1.0
 _SAME_BOX = 0.55
 _NESTED = 0.75
 _PART_SCORE = 0.7
@@ -43,20 +43,30 @@ class Detections:
 
     def find(self, noun: str, least: float = PLAUSIBLE) -> list[Thing]:
         """Things of a singular noun, the surest first."""
-        return _distinct(self._scored(noun, self._logits((noun,))[:, 0], least))
+        logits = self._logits((noun,))[:, 0]
+        scores = self._scores(logits)
+        enough = scores > least
+        if noun.rpartition(" ")[2] in vocabulary.ON_THE_BODY:
+            # These score low, and their names overlap: what fits "coat" best may be the suit.
+            enough |= sigmoid(logits) > VOUCHED
+        return _distinct(self._things(noun, scores, np.flatnonzero(enough)))
 
     def people(self, noun: str = "person") -> list[Thing]:
         """Those who may be called by a noun for people, the most fitting first."""
         head = noun.rpartition(" ")[2]
-        kinds = dict(zip(vocabulary.KINDS_OF_PEOPLE, self._kinds.T, strict=True))
-        male = np.maximum(kinds["man"], kinds["boy"]) > np.maximum(kinds["woman"], kinds["girl"])
+        sign = (head in vocabulary.MALE) - (head in vocabulary.FEMALE)
+        leads = {index: sign * self._maleness[index] for index in self._people}
+        fitting = [index for index, lead in leads.items() if lead >= 0]
+        fitting = fitting or [index for index, lead in leads.items() if lead > -_CLEAR_LEAD]
         scores = sigmoid(self._kinds.max(1) if noun == "person" else self._logits((noun,))[:, 0])
-        people = []
-        for person in _distinct(self._scored(noun, self._kinds.max(1), PLAUSIBLE)):
-            index = self._boxes.index(person.box)
-            if head not in (vocabulary.FEMALE if male[index] else vocabulary.MALE):
-                people.append(replace(person, score=float(scores[index])))
-        return sorted(people, key=lambda person: -person.score)
+        return sorted(self._things(noun, scores, fitting), key=lambda person: -person.score)
+
+    def kind_of(self, person: Thing) -> str:
+        """For one of `people`: man, woman, boy or girl, or else person if that is unclear."""
+        index = self._boxes.index(person.box)
+        if abs(self._maleness[index]) < _CLEAR_LEAD:
+            return "person"
+        return vocabulary.KINDS_OF_PEOPLE[int(self._kinds[index].argmax())]
 
     def listed(self, names: tuple[str, ...] = CLASSES) -> list[Thing]:
         """Every sure object, under the one of `names` that fits it best, the surest first."""
@@ -71,15 +81,27 @@ class Detections:
             if score > SURE and least < box.area < most
         )
 
-    def name_of(self, box: Box, names: tuple[str, ...]) -> str | None:
+    def name_of(self, box: Box, names: tuple[str, ...], least: float) -> str | None:
         """The name that best fits the candidates that nearly are this box."""
         overlaps = np.array([iou(box, other) for other in self._boxes])
-        scores = sigmoid(self._logits(names)) * (overlaps * (overlaps > 0.5))[:, None]
-        return names[scores.max(0).argmax()] if scores.max() > VOUCHED else None
+        scores = sigmoid(self._logits(names)) * (overlaps > _SAME_BOX)[:, None]
+        return names[scores.max(0).argmax()] if scores.max() > least else None
 
     @cached_property
     def _kinds(self) -> Floats:
         return self._logits(vocabulary.KINDS_OF_PEOPLE)
+
+    @cached_property
+    def _maleness(self) -> Floats:
+        """By how many logits "man" or "boy" leads "woman" and "girl"."""
+        _, man, woman, boy, girl = self._kinds.T
+        return np.asarray(np.maximum(man, boy) - np.maximum(woman, girl))
+
+    @cached_property
+    def _people(self) -> list[int]:
+        scores = self._scores(self._kinds.max(1))
+        people = _distinct(self._things("person", scores, np.flatnonzero(scores > PLAUSIBLE)))
+        return [self._boxes.index(person.box) for person in people]
 
     @cached_property
     def _rival(self) -> Floats:
@@ -89,11 +111,11 @@ class Detections:
         """(576, names)."""
         return np.asarray(self._proposals.scores(self._detector.embed_names(names)).numpy())
 
-    def _scored(self, name: str, logits: Floats, least: float) -> list[Thing]:
-        scores = sigmoid(logits - _RIVALRY * (self._rival - logits).clip(min=0))
-        return [
-            Thing(name, float(scores[i]), self._boxes[i]) for i in np.flatnonzero(scores > least)
-        ]
+    def _scores(self, logits: Floats) -> Floats:
+        return sigmoid(logits - _RIVALRY * (self._rival - logits).clip(min=0))
+
+    def _things(self, name: str, scores: Floats, indices: Iterable[int]) -> list[Thing]:
+        return [Thing(name, float(scores[index]), self._boxes[index]) for index in indices]
 
 
 def iou(first: Box, second: Box) -> float:

@@ -1,7 +1,7 @@
 """The parts of a person, and names for outlines."""
 
 from photochrom.outline import vocabulary as nouns
-from photochrom.outline.detection import share_in
+from photochrom.outline.detection import SURE, VOUCHED, iou, share_in
 from photochrom.outline.query import Query
 from photochrom.outline.region import Region
 from photochrom.outline.search import Scope, Search
@@ -27,12 +27,14 @@ def name_of(search: Search, region: Region) -> str:
     """A click's outline is named after its material. The detector may know better."""
     detections, name = search.detections(search.view), region.name
     if name in ("", "thing", "person", "building", "clothes"):
-        names = nouns.GARMENTS if name == "clothes" else _OBJECTS
-        name = detections.name_of(region.box, names) or name or "thing"
+        names, least = (nouns.GARMENTS, VOUCHED) if name == "clothes" else (_OBJECTS, SURE)
+        name = detections.name_of(region.box, names, least) or name or "thing"
+    people = detections.people()
+    if name in nouns.KINDS_OF_PEOPLE and people:
+        return detections.kind_of(max(people, key=lambda person: iou(person.box, region.box)))
     if name in (*_BODY, "eye", *nouns.GARMENTS):
-        for person in detections.people():
+        for person in people:
             near = share_in(region.box, person.box) > 0.5
             if near and region.share_in(search.outline(person)) > 0.5:
-                owner = detections.name_of(person.box, nouns.KINDS_OF_PEOPLE[1:]) or "person"
-                return f"{owner}'s {name}"
+                return f"{detections.kind_of(person)}'s {name}"
     return name

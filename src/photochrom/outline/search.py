@@ -66,8 +66,6 @@ class Search:
         if query.owner is None:
             return self._sought(query, scope)
         owners = self.named(query.owner, replace(scope, others=()))
-        if nouns.singular(query.head) in nouns.PATTERNS:
-            return owners
         scope = replace(scope, turn=(0, 1))
         if owners:
             # Each owner has one, unless the noun is plural.
@@ -149,9 +147,8 @@ class Search:
         return sorted(things, key=lambda thing: -thing.score)
 
     def _detected(self, view: View, noun: str, scope: Scope) -> list[Thing]:
-        detections, worn = self.detections(view), noun.rpartition(" ")[2] in nouns.WORN
-        # The detector scores garments low, since they fill nearly the box of their wearer.
-        things = detections.find(noun, VOUCHED if worn or scope.area else PLAUSIBLE)
+        detections = self.detections(view)
+        things = detections.find(noun, VOUCHED if scope.area else PLAUSIBLE)
         taken = [thing for other in scope.others for thing in detections.find(other)[:1]]
         return [
             thing

@@ -1,6 +1,7 @@
 """The nouns that are found in a way of their own. The detector is asked about any other.
 
-All are singular, but for `MATERIAL_NOUNS`: "trees" are foliage, and a tree is an object.
+They are singular, except in `PATTERNS` and `MATERIAL_NOUNS`: "trees" are foliage, but a tree is
+an object.
 """
 
 import re
@@ -27,16 +28,16 @@ GARMENTS = _words(
     scarf hat cap tie bow_tie collar belt glove shoe boot"""
 )
 """Those that a person's parts are named after."""
-WORN = (
-    *GARMENTS,
-    *_words(
-        """gown robe overcoat tunic blazer cardigan jumper jersey waistcoat pants jeans cloak cape
-        bonnet turban veil sock stocking sleeve top hoodie overalls kilt sari kimono necktie"""
-    ),
+ON_THE_BODY = _words(
+    """coat jacket suit uniform dress shirt blouse sweater vest skirt trousers shorts gown robe
+    overcoat tunic blazer cardigan jumper jersey waistcoat pants jeans cloak cape top hoodie
+    overalls kilt sari kimono collar sleeve"""
 )
+"""Garments, and parts of them, that nearly every sitter has one of."""
+WORN = (*GARMENTS, *ON_THE_BODY, *_words("bonnet turban veil sock stocking necktie"))
 NOT_COVERING = (*KINDS_OF_PEOPLE, *_words("arm coat shirt dress trousers"))
 """Names whose box may lie in a garment's, though nothing covers the garment there."""
-PATTERNS = _words("stripe dot spot check square pattern")
+PATTERNS = _words("stripes dots spots checks squares pattern")
 
 EYES = _words("eye iris")
 LIPS = _words("lip mouth lipstick")
