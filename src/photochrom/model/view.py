@@ -15,6 +15,10 @@ from photochrom.photo.resample import resize
 FINE = 8
 """Pixels along the side of a cell for the convolutional layers."""
 _MOST_GAIN = 3.0
+_BLUR = 1.1
+"""The standard deviation of the blur in the backbone's view, in its pixels."""
+_PIXEL_BLUR = 0.5
+"""What a sharp picture has already, in its own pixels."""
 
 
 def grid_for(width: int, height: int, cells: int) -> tuple[int, int]:
@@ -61,9 +65,19 @@ class View:
 
     @classmethod
     def of(cls, lightness: Floats, columns: int, rows: int, device: torch.device) -> "View":
-        sized = (_fitted(lightness, columns * side, rows * side) for side in (PATCH, FINE))
-        maps = [torch.from_numpy(one)[None, None].to(device) for one in (*sized, lightness)]
+        coarse, fine = (_fitted(lightness, columns * side, rows * side) for side in (PATCH, FINE))
+        coarse = _antialiased(coarse, math.sqrt(coarse.size / lightness.size))
+        maps = [torch.from_numpy(one)[None, None].to(device) for one in (coarse, fine, lightness)]
         return cls(*map(Levels.of(maps[0]), maps))
+
+
+def _antialiased(view: Floats, enlargement: float) -> Floats:
+    """The finest detail makes the features depend on where the borders of patches fall.
+
+    A photo would then change its colours when it is cropped or scanned a little differently.
+    """
+    lacking = _BLUR**2 - (_PIXEL_BLUR * max(enlargement, 1)) ** 2
+    return np.asarray(cv2.GaussianBlur(view, (0, 0), math.sqrt(lacking))) if lacking > 0 else view
 
 
 def _fitted(lightness: Floats, width: int, height: int) -> Floats:
