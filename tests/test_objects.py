@@ -11,7 +11,7 @@ from skimage import data
 from skimage.color import rgb2lab
 
 from photochrom import ControlError, Hint, Instance
-from photochrom.instances.refining import MOST_OBJECTS
+from photochrom.instances.stage import MOST_OBJECTS
 from photochrom.model.mmc import Patch, merge
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box

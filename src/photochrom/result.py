@@ -19,6 +19,7 @@ from photochrom.controls.hint import Hint
 from photochrom.controls.notes import Note
 from photochrom.controls.outlines import DRAFT_PIXELS
 from photochrom.errors import ControlError, PhotoError
+from photochrom.model.config import BOLDNESS
 from photochrom.photo.color import Pixels
 from photochrom.photo.formats import LAYERED, check_ending, extension
 from photochrom.photo.overwriting import Permission, Target, check_not_original, examine, publish
@@ -54,7 +55,7 @@ class Settings:
     saturation: float = 1.0
     warmth: float = 0.0
     version: str = __version__
-    boldness: float = 0.5
+    boldness: float = BOLDNESS
     """From 0, the safest colours, to 1, the most vivid."""
 
 

@@ -16,7 +16,7 @@ from photochrom.controls.steps import Step
 from photochrom.controls.strokes import check_inside
 from photochrom.controls.suggestions import suggest
 from photochrom.errors import ControlError, ModelError
-from photochrom.instances.refining import Stage
+from photochrom.instances.stage import Stage
 from photochrom.layering.following import Follower, exact
 from photochrom.layering.maker import LayerMaker
 from photochrom.layering.objects import refined

@@ -29,13 +29,13 @@ def add_to(commands: Commands) -> None:
         "--protocols",
         metavar="A,B",
         help="of automatic, variants, hints, reconstruction, robustness, steadiness, "
-        "framing, faults, reference, text and objects (default: all)",
+        "framing, faults, reference, leak, text and objects (default: all)",
     )
     add(
         "--annotations",
         type=Path,
         metavar="JSONL",
-        help="for text and objects (default: FOLDER.jsonl)",
+        help="for leak, text and objects (default: FOLDER.jsonl)",
     )
     add("--limit", type=positive, metavar="N", help="only the first N photos")
     add("--no-frechet", action="store_true", help="do without ResNet-50")
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
     wanted = (
         options.annotations
         or beside.exists()
-        or (options.protocols and {"text", "objects"} & {*protocols})
+        or (options.protocols and {"leak", "text", "objects"} & {*protocols})
     )
     annotations = read_annotations(options.annotations or beside) if wanted else {}
 

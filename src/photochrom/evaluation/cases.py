@@ -36,6 +36,17 @@ class Annotation:
     things: list[Thing] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Trial:
+    """What a protocol found in one case, for one row of the report."""
+
+    row: str
+    values: dict[str, float]
+    picture: Pixels | None = None
+    realism: bool = False
+    """Whether the picture counts towards its row's Fréchet distance."""
+
+
 def read_annotations(path: Path) -> dict[str, Annotation]:
     """JSON Lines of {"file", "captions", "objects": [{"name", "box", "polygons"}]}."""
     annotations = {}

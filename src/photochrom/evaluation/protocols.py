@@ -1,7 +1,6 @@
 """The experiments. Each gives, for one case, rows of measures and the pictures behind them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import combinations
 
 import cv2
@@ -11,8 +10,9 @@ from numpy.typing import NDArray
 
 from photochrom.controls.hint import Hint
 from photochrom.evaluation import measures
-from photochrom.evaluation.cases import SIDE, Case, square
+from photochrom.evaluation.cases import SIDE, Case, Trial, square
 from photochrom.evaluation.measures import compare, delta_e, lab
+from photochrom.evaluation.steering import leak
 from photochrom.photo import color
 from photochrom.photo.color import Pixels
 from photochrom.photo.painting import Layer, paint
@@ -24,15 +24,6 @@ from photochrom.training.phrases import nearest_word
 _HUES = {"red": 0, "green": 120, "blue": 240, "yellow": 60, "purple": 300}
 _ABSENT_A_PHOTO = 3
 _SMALL = 0.05
-
-
-@dataclass(frozen=True)
-class Trial:
-    row: str
-    values: dict[str, float]
-    picture: Pixels | None = None
-    realism: bool = False
-    """Whether the picture counts towards its row's Fréchet distance."""
 
 
 def _scored(row: str, picture: Pixels, case: Case, realism: bool = False, **more: float) -> Trial:
@@ -215,6 +206,7 @@ PROTOCOLS: dict[str, Callable[[Case], Iterator[Trial]]] = {
         framing,
         faults,
         reference,
+        leak,
         text,
         objects,
     )

@@ -6,8 +6,8 @@ It is not FID, which uses Inception. Training never sees this network.
 import torch
 from torch import Tensor
 
+from photochrom.evaluation.resnet import ResNet
 from photochrom.model.pretrained import RESNET_50
-from photochrom.model.resnet import ResNet
 from photochrom.photo.color import Pixels, to_unit
 
 

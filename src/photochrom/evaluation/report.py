@@ -11,8 +11,8 @@ from PIL import Image
 from tqdm import tqdm
 
 from photochrom.errors import PhotoError
-from photochrom.evaluation.cases import Annotation, Case
-from photochrom.evaluation.protocols import PROTOCOLS, Trial
+from photochrom.evaluation.cases import Annotation, Case, Trial
+from photochrom.evaluation.protocols import PROTOCOLS
 from photochrom.evaluation.realism import Judge, frechet_distance
 from photochrom.evaluation.sheets import contact_sheet
 from photochrom.photo.color import Pixels

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from photochrom.controls.hint import Hint
-from photochrom.evaluation.cases import Case, square
+from photochrom.evaluation.cases import Case, Trial, square
 from photochrom.evaluation.measures import lab
-from photochrom.evaluation.protocols import Trial
 from photochrom.photo.color import Floats
 from photochrom.photo.photo import Photo
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from photochrom.controls.captions import Phrase, read
 from photochrom.controls.steps import Step
 from photochrom.controls.text import instructions_in
-from photochrom.instances.refining import Stage, Subject
+from photochrom.instances.stage import Stage, Subject
 from photochrom.layering import coloring
 from photochrom.layering.maker import LayerMaker
 from photochrom.outline import vocabulary

@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 from photochrom.controls.outlines import Outline
 from photochrom.controls.steps import Brush, Step
 from photochrom.errors import ControlError, PhotoError
-from photochrom.instances.refining import Stage
+from photochrom.instances.stage import Stage
 from photochrom.layering.maker import LayerMaker
 from photochrom.layering.objects import refined
 from photochrom.photo.reading import Picture

@@ -13,7 +13,7 @@ from photochrom.model.config import BOLDNESS, style_of
 from photochrom.model.detector import SIDE, Proposals
 from photochrom.model.gray_encoder import Gray
 from photochrom.model.hybrid_transformer import MASK, Prior
-from photochrom.model.materials import MATERIALS, Materials, pooled_materials
+from photochrom.model.materials import MATERIALS, pooled_materials
 from photochrom.model.points import Points
 from photochrom.model.sampling import Sampler, Sampling
 from photochrom.model.view import FINE, View, grid_for
@@ -186,24 +186,6 @@ class Encoded:
             field = self.model.network.decoder(codes, self.gray, hints, style)
             chroma = field.at(self.view.whole)
         return np.dstack(list(_array(chroma[0])))
-
-    # OLD
-    @cached_property
-    def meaning(self) -> Tensor:
-        return torch.from_numpy(self.descriptors).flatten(0, 1)
-
-    @cached_property
-    def probe(self) -> Materials:
-        maps = {name: torch.from_numpy(v).flatten() for name, v in self.materials.items()}
-        return Materials(maps, self.gray)
-
-    @cached_property
-    def odds(self) -> Floats:
-        return _array(self.prior.logits.softmax(-1).view(self.rows, self.columns, -1))
-
-    @property
-    def restored(self) -> Tensor:
-        return self.view.whole
 
 
 def _array(tensor: Tensor) -> Floats:

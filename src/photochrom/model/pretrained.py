@@ -129,15 +129,6 @@ MINILM = Pretrained(
         "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
     },
 )
-RESNET_18 = Pretrained(
-    "microsoft/resnet-18",
-    "65a5785d9156231087c481e0c7dd33a5ff6f7e3e",
-    47,
-    {
-        "model.safetensors": "1cf00ee468998c23d084361b02cffadabacb5074105564c596b8079f77ecb126",
-        "config.json": "11a01bcc873444bb433140e5f30f3687356641ed923266d738eef1c3438f6d22",
-    },
-)
 RESNET_50 = Pretrained(
     "microsoft/resnet-50",
     "34c2154c194f829b11125337b98c8f5f9965ff19",

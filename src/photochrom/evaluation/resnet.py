@@ -1,4 +1,4 @@
-"""A frozen ResNet, for the perceptual loss and for judging realism. Not imported to colorize."""
+"""A frozen ResNet, for judging realism."""
 
 from typing import Any
 
@@ -11,14 +11,13 @@ from photochrom.model.pretrained import Pretrained
 
 
 class ResNet(nn.Module):
-    def __init__(self, pretrained: Pretrained, stages: int = 4) -> None:
+    def __init__(self, pretrained: Pretrained) -> None:
         from transformers import ResNetModel, logging  # slow to import
 
         super().__init__()
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         self.network = ResNetModel.from_pretrained(pretrained.folder())
-        del self.network.encoder.stages[stages:]
         layers: list[Any] = list(self.network.modules())
         for layer in layers:
             if hasattr(layer, "normalization"):
