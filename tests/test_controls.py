@@ -72,17 +72,17 @@ def test_a_gray_reference_is_reported(session):
 
 
 def test_a_stroke_beats_words_over_the_whole_object(session):
-    (result,) = session.colorize(hints=[Hint(*SUIT, "blue")], text="a green suit")
-    assert looks(result.to_array(), SUIT_ELSEWHERE, "blue")
+    (result,) = session.colorize(hints=[Hint(*SUIT, "purple")], text="a green suit")
+    assert looks(result.to_array(), SUIT_ELSEWHERE, "purple")
     assert kinds(result) == ["conflict"] and result.notes[0].x == SUIT[0]
     assert {hint.source for hint in result.hints} == {"stroke"}
 
 
-@pytest.mark.parametrize("control", [{"text": "a blue suit"}, {"hints": [Hint(*SUIT, "blue")]}])
+@pytest.mark.parametrize("control", [{"text": "a purple suit"}, {"hints": [Hint(*SUIT, "purple")]}])
 def test_the_reference_yields_over_the_whole_object(session, truth, control):
     (result,) = session.colorize(reference=truth, **control)
-    assert looks(result.to_array(), SUIT, "blue") and looks(
-        result.to_array(), SUIT_ELSEWHERE, "blue"
+    assert looks(result.to_array(), SUIT, "purple") and looks(
+        result.to_array(), SUIT_ELSEWHERE, "purple"
     )
     assert "conflict" in kinds(result) and any(hint.source == "reference" for hint in result.hints)
 
@@ -91,10 +91,10 @@ def test_twenty_edits_change_nothing_outside_the_region(session, best):
     mask = box_mask(30, 270, 200, 400)
     result = best
     for turn in range(20):
-        result = session.recolor(result, mask, text=("red", "blue")[turn % 2])[0]
+        result = session.recolor(result, mask, text=("red", "purple")[turn % 2])[0]
     assert np.array_equal(result.to_array()[mask == 0], best.to_array()[mask == 0])
-    assert looks(result.to_array(), SUIT, "blue") and result.settings.edits == 20
-    once = session.recolor(best, mask, text="blue")[0]
+    assert looks(result.to_array(), SUIT, "purple") and result.settings.edits == 20
+    once = session.recolor(best, mask, text="purple")[0]
     assert gap(result.to_array()[280:390, 40:190], once.to_array()[280:390, 40:190]) < 1
 
 
@@ -105,10 +105,10 @@ def test_a_region_can_be_rolled_again(session, best):
     assert max(gap(color_at(roll, SUIT), color_at(rolls[0], SUIT)) for roll in rolls) > 8
 
 
-@pytest.mark.parametrize("control", [{"text": "a blue suit"}, {"hints": [Hint(*SUIT, "blue")]}])
+@pytest.mark.parametrize("control", [{"text": "a purple suit"}, {"hints": [Hint(*SUIT, "purple")]}])
 def test_recolouring_a_colour_photo_changes_only_what_is_named(colorizer, truth, control):
     picture = colorizer.open(truth).recolor(None, **control)[0].to_array()
-    assert looks(picture, SUIT, "blue") and looks(picture, SUIT_ELSEWHERE, "blue")
+    assert looks(picture, SUIT, "purple") and looks(picture, SUIT_ELSEWHERE, "purple")
     assert np.array_equal(picture[:150], truth[:150])
 
 
@@ -129,7 +129,7 @@ def test_protected_pixels_keep_the_photos_own_colour(colorizer, truth):
     session, mask = colorizer.open(truth), box_mask(100, 300, 200, 360)
     for (result,) in (
         session.colorize(protect=mask),
-        session.recolor(text="a blue suit", protect=mask),
+        session.recolor(text="a purple suit", protect=mask),
     ):
         picture = result.adjust(saturation=1.4, warmth=0.2).to_array()
         assert np.array_equal(picture[mask > 0], truth[mask > 0]) and gap(picture, truth) > 1
@@ -173,12 +173,12 @@ def test_bad_edits_get_clear_errors(session, best, colorizer):
 
 
 def test_a_gray_mask_applies_in_part(session, best):
-    full = session.paint(best, np.ones((512, 512), bool), "blue").to_array().astype(float)
+    full = session.paint(best, np.ones((512, 512), bool), "purple").to_array().astype(float)
     for level in (64, 128):
-        part = session.paint(best, np.full((512, 512), level, np.uint8), "blue").to_array()
+        part = session.paint(best, np.full((512, 512), level, np.uint8), "purple").to_array()
         assert np.abs(part - (best.to_array() + (full - best.to_array()) * level / 255)).max() <= 1
     half, whole = (
-        session.recolor(best, np.full((512, 512), share), text="blue")[0].to_array()
+        session.recolor(best, np.full((512, 512), share), text="purple")[0].to_array()
         for share in (0.5, 1.0)
     )
     assert gap(half, (whole / 2 + best.to_array() / 2)) < 1
@@ -195,16 +195,16 @@ def test_true_hints_all_over_inform_the_whole_photo(colorizer, gray, truth, best
 
 
 def test_many_clicks_on_one_thing_keep_to_it(session, best):
-    hints = [Hint(x, y, "blue") for x in (70, 110, 150) for y in (280, 305, 330)]
+    hints = [Hint(x, y, "purple") for x in (70, 110, 150) for y in (280, 305, 330)]
     picture = session.colorize(hints=hints)[0].to_array()
-    assert looks(picture, SUIT, "blue") and np.array_equal(picture[:150], best.to_array()[:150])
+    assert looks(picture, SUIT, "purple") and np.array_equal(picture[:150], best.to_array()[:150])
 
 
 def test_what_is_kept_stays_and_is_reported(session):
-    kept = [Hint(*SUIT, "blue")]
-    (blue,) = session.colorize(hints=kept)
-    (result,) = session.recolor(blue, text="a green suit", keep=kept)
-    assert looks(result.to_array(), SUIT_ELSEWHERE, "blue") and kinds(result) == ["conflict"]
+    kept = [Hint(*SUIT, "purple")]
+    (first,) = session.colorize(hints=kept)
+    (result,) = session.recolor(first, text="a green suit", keep=kept)
+    assert looks(result.to_array(), SUIT_ELSEWHERE, "purple") and kinds(result) == ["conflict"]
 
 
 def test_boldness(session, best):
@@ -234,6 +234,6 @@ def test_a_look_is_saved_and_worn_in_the_library_the_command_and_a_csv(
     assert run("colorize", "a.png", "--csv", "a.csv")[0] == 0
     assert looks(Image.open("a-color.png"), SUIT_ELSEWHERE, "green")
     assert "already done" in "".join(run("colorize", "a.png", "--look", "the woman=Crew")[1:])
-    Look("Crew", {"clothes": "blue"}).save(overwrite=True)
+    Look("Crew", {"clothes": "purple"}).save(overwrite=True)
     assert "settings changed" in run("colorize", "a.png", "--csv", "a.csv")[2]
     assert run("colorize", "a.png", "--look", "Nobody")[0] == 2

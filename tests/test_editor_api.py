@@ -21,7 +21,7 @@ from photochrom.editor.app import create_app
 from photochrom.photo.resample import Box
 from photochrom.photo.stamp import read_stamp
 
-BLUE, GREEN, RED = "#2040c0", "#20a040", "#c02020"
+PURPLE, GREEN, RED = "#9030a0", "#20a040", "#c02020"
 SUIT_BOX = [[[30, 270], [200, 270], [200, 400], [30, 400]]]
 
 
@@ -97,12 +97,12 @@ def changed(first, second):
 
 def test_each_layer_is_switched_weakened_recoloured_and_deleted_alone(opened):
     plain = opened.pixels()
-    first = opened.do("click", path=[SUIT], color=BLUE)
+    first = opened.do("click", path=[SUIT], color=PURPLE)
     second = opened.do("click", path=[HAIR], color=GREEN)
-    assert looks(first, SUIT_ELSEWHERE, "blue") and looks(second, HAIR, "green")
+    assert looks(first, SUIT_ELSEWHERE, "purple") and looks(second, HAIR, "green")
     assert np.array_equal(first[:150], plain[:150]) and np.array_equal(second[260:], first[260:])
     hair, suit = opened.rows
-    assert (hair["name"], hair["swatch"], suit["swatch"]) == ("hair", GREEN, BLUE)
+    assert (hair["name"], hair["swatch"], suit["swatch"]) == ("hair", GREEN, PURPLE)
 
     assert gap(opened.do("layer", id=suit["id"], on=False)[260:], plain[260:]) == 0
     tried = opened.picture(layer=hair["id"], strength=0)
@@ -111,20 +111,20 @@ def test_each_layer_is_switched_weakened_recoloured_and_deleted_alone(opened):
     assert gap(half[260:], first[260:] / 2 + plain[260:] / 2) < 0.5
     red = opened.do("layer", id=suit["id"], strength=1, color=RED)
     assert looks(red, SUIT_ELSEWHERE, "red") and np.array_equal(red[:150], second[:150])
-    assert looks(opened.do("layer", id=suit["id"], text="purple"), SUIT_ELSEWHERE, "purple")
+    assert looks(opened.do("layer", id=suit["id"], text="yellow"), SUIT_ELSEWHERE, "yellow")
     assert gap(opened.do("layer", id=suit["id"], reroll=True)[:150], second[:150]) == 0
     assert np.array_equal(opened.do("delete", id=suit["id"])[260:], plain[260:])
 
 
 def test_a_second_click_on_a_thing_changes_its_row(opened):
-    opened.do("click", path=[SUIT], color=BLUE)
+    opened.do("click", path=[SUIT], color=PURPLE)
     assert looks(opened.do("click", path=[SUIT_ELSEWHERE], color=GREEN), SUIT, "green")
     assert [row["swatch"] for row in opened.rows] == [GREEN]
 
 
 def test_an_outline_is_stepped_and_brushed(opened):
     plain = opened.pixels()
-    opened.do("click", path=[SUIT], color=BLUE)
+    opened.do("click", path=[SUIT], color=PURPLE)
     key = opened.rows[0]["id"]
     hovered = opened.get("object", x=SUIT[0], y=SUIT[1]).json()
     assert np.allclose(
@@ -132,8 +132,8 @@ def test_an_outline_is_stepped_and_brushed(opened):
     )
     while opened.send("layer", id=key, grow=1).status_code == 200:
         pass
-    assert looks(opened.pixels(), HAIR, "blue")
-    assert looks(opened.do("mask", id=key, path=[WALL], radius=12, adds=True), WALL, "blue")
+    assert looks(opened.pixels(), HAIR, "purple")
+    assert looks(opened.do("mask", id=key, path=[WALL], radius=12, adds=True), WALL, "purple")
     taken = opened.do("mask", id=key, path=[SUIT], radius=12, adds=False)
     assert gap(color_at(taken, SUIT), color_at(plain, SUIT)) == 0
     again = opened.do("layer", id=key, color=GREEN)
@@ -146,9 +146,9 @@ def test_the_eraser_takes_just_what_it_touches_and_keeps_the_order(opened):
     assert changed(plain, opened.do("paint", path=[[400, 30]], radius=2, color=RED)).size == (4, 4)
     assert gap(opened.do("erase", path=[[400, 30]], radius=9), plain) == 0 and not opened.rows
     opened.do("paint", path=[[300, 60], [360, 60]], radius=24, color=RED)
-    before = opened.do("paint", path=[[330, 20], [330, 100]], radius=8, color=BLUE)
+    before = opened.do("paint", path=[[330, 20], [330, 100]], radius=8, color=PURPLE)
     assert changed(before, after := opened.do("erase", path=[[279, 60]], radius=2)).size == (4, 4)
-    assert looks(after, WALL, "blue")
+    assert looks(after, WALL, "purple")
     opened.do("click", path=[SUIT], color=GREEN)
     erased = opened.do("erase", path=[SUIT_ELSEWHERE], radius=10)
     assert gap(color_at(erased, SUIT_ELSEWHERE), color_at(plain, SUIT_ELSEWHERE)) == 0
@@ -160,16 +160,16 @@ def test_words_are_rows_that_yield_to_clicks_and_fills(opened):
     (note,) = opened.state["notes"]
     assert note["kind"] == "no-color" and "--" not in note["message"]
     hair, suit = opened.rows
-    assert looks(opened.do("layer", id=hair["id"], text="the woman's blue hair"), HAIR, "blue")
+    assert looks(opened.do("layer", id=hair["id"], text="the woman's purple hair"), HAIR, "purple")
 
     opened.do("layer", id=suit["id"], on=False)
-    opened.do("click", path=[SUIT, SUIT_ELSEWHERE], color=BLUE)
-    assert looks(opened.do("layer", id=suit["id"], on=True), SUIT_ELSEWHERE, "blue")
+    opened.do("click", path=[SUIT, SUIT_ELSEWHERE], color=PURPLE)
+    assert looks(opened.do("layer", id=suit["id"], on=True), SUIT_ELSEWHERE, "purple")
     assert [note["kind"] for row in opened.rows for note in row["notes"]] == ["conflict"]
     click = next(row for row in opened.rows if row["kind"] == "click")
     assert looks(opened.do("delete", id=click["id"]), SUIT_ELSEWHERE, "green")
-    opened.do("region", area=SUIT_BOX, color=BLUE)
-    assert looks(opened.do("words", text="a red suit"), SUIT, "blue")
+    opened.do("region", area=SUIT_BOX, color=PURPLE)
+    assert looks(opened.do("words", text="a red suit"), SUIT, "purple")
 
 
 def test_things_are_listed_with_parts_and_their_looks_are_worn_elsewhere(opened):
@@ -199,7 +199,7 @@ def test_things_are_listed_with_parts_and_their_looks_are_worn_elsewhere(opened)
 def worked(opened, truth):
     opened.client.post(f"{opened.path}/references", content=png(truth))
     opened.send("words", text="green hair")
-    opened.send("click", path=[SUIT], color=BLUE)
+    opened.send("click", path=[SUIT], color=PURPLE)
     opened.send("paint", path=[WALL], radius=9, color=RED)
     opened.send("paint", path=[[400, 400]], radius=30)
     opened.send("region", area=[[[380, 20], [500, 20], [500, 200]]])
@@ -257,7 +257,7 @@ def test_after_any_edits_undos_failures_and_restarts_the_state_is_what_is_on_dis
         return [[chance.uniform(-9, 137), chance.uniform(-9, 137)] for _ in range(count)]
 
     def command():
-        color = chance.choice([RED, BLUE])
+        color = chance.choice([RED, PURPLE])
         stroke = {"path": spots(chance.randint(1, 3)), "radius": chance.uniform(0, 20)}
         layer = {"id": chance.choice([row["id"] for row in small.rows] or ["none"])}
         return chance.choice(
@@ -303,10 +303,10 @@ def test_two_editors_on_one_folder_keep_each_others_work(small, connect):
     first, second = small.client, connect()
     for turn in range(4):
         small.client = (first, second)[turn % 2]
-        small.do("paint", path=[[20 + 25 * turn, 20]], radius=8, color=BLUE)
+        small.do("paint", path=[[20 + 25 * turn, 20]], radius=8, color=PURPLE)
     small.client = first
     assert not small.state["can_undo"]  # it would take back the other's last stroke
-    assert all(looks(small.do("undo"), (20 + 25 * turn, 20), "blue", 2) for turn in range(4))
+    assert all(looks(small.do("undo"), (20 + 25 * turn, 20), "purple", 2) for turn in range(4))
     second.delete(small.path)
     assert small.send("adjust", warmth=1).status_code == 404 and not first.get("/api/photos").json()
 
@@ -375,7 +375,7 @@ def test_a_photo_or_a_page_that_is_opened_again_is_as_it_was_left(connect, gray)
     pages[0].save(file, "TIFF", save_all=True, append_images=pages[1:])
     first = Open(client := connect(), file.getvalue(), "Mr. Smith 1920")
     blank = first.get("thumbnail").content
-    first.do("paint", path=[[30, 30]], radius=20, color=BLUE)
+    first.do("paint", path=[[30, 30]], radius=20, color=PURPLE)
     second = client.post(f"{first.path}/pages/1").json()
     assert client.post(f"/api/photos/{second['id']}/pages/0").json()["id"] == first.id
     assert Open(client, file.getvalue(), "Mr. Smith 1920").id == first.id
@@ -425,11 +425,11 @@ def test_limits(small, monkeypatch, gray):
 def test_exact_paint_on_a_scan_of_100_megapixels(connect):
     scan = Open(connect(), png(np.full((10_000, 10_000), 128, np.uint8)))
     box = "7000,7000,7040,7040"
-    scan.send("paint", path=[[100, 100], [9900, 9900]], radius=300, color=BLUE)
+    scan.send("paint", path=[[100, 100], [9900, 9900]], radius=300, color=PURPLE)
     before = scan.picture(box=box)
     scan.send("paint", path=[[7020, 7020]], radius=2, color=RED)
     assert changed(before, scan.picture(box=box)) == (18, 18, 22, 22)
-    assert looks(scan.picture(pixels=250_000), (250, 250), "blue")
+    assert looks(scan.picture(pixels=250_000), (250, 250), "purple")
 
 
 def test_foreign_hosts_and_origins_are_refused(connect):

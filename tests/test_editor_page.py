@@ -241,15 +241,15 @@ def test_a_click_is_shown_first_and_becomes_a_row_that_can_be_changed(editor):
     page.keyboard.press(",")
     expect(hovered).to_have_attribute("d", garment)
 
-    editor.color("#2040c0")  # without Enter
+    editor.color("#9030a0")  # without Enter
     editor.draw("Colour", SUIT)
-    blue = editor.screen()
-    assert looks(blue, SUIT_ELSEWHERE, "blue") and gap(blue[:150], plain[:150]) == 0
+    purple = editor.screen()
+    assert looks(purple, SUIT_ELSEWHERE, "purple") and gap(purple[:150], plain[:150]) == 0
     expect(page.locator("#overlay .outline")).to_have_attribute("d", re.compile("M"))
     page.keyboard.press("Control+z")
     assert gap(editor.screen(), plain) == 0
     page.keyboard.press("Control+Shift+z")
-    assert gap(editor.screen(), blue) == 0
+    assert gap(editor.screen(), purple) == 0
 
     row = page.locator("#layers > li")
     row.get_by_role("switch").uncheck()
@@ -313,9 +313,9 @@ def test_words_and_a_reference_are_rows_with_their_notes(editor, truth):
     assert looks(editor.screen(), SUIT, "green")
     expect(editor.row("Reference")).to_contain_text("overrides the reference")
     editor.press("suit")
-    editor.row("suit").get_by_role("textbox").fill("blue")
+    editor.row("suit").get_by_role("textbox").fill("purple")
     page.keyboard.press("Enter")
-    assert looks(editor.screen(), SUIT, "blue")
+    assert looks(editor.screen(), SUIT, "purple")
     page.get_by_label("Show suit").uncheck()
     page.get_by_label("Show Reference").uncheck()
     assert gap(editor.screen(), plain) == 0
@@ -371,10 +371,10 @@ def test_a_selection_is_trimmed_recoloured_and_rolled_again(editor, tool, spots)
     editor.page.locator("#region-roll").click()
     rolled = editor.screen()
     assert gap(rolled, green) > 0.1 and gap(rolled[:150], plain[:150]) == 0
-    field.fill("a blue suit")
+    field.fill("a purple suit")
     editor.press("Apply to the selection")
     expect(editor.row("suit")).to_be_visible()
-    assert looks(editor.screen(), SUIT, "blue")
+    assert looks(editor.screen(), SUIT, "purple")
     field.press("Escape")
     expect(field).to_be_hidden()
 
@@ -406,7 +406,7 @@ def test_a_slow_download_and_its_failure_lose_no_click(tab, gray, monkeypatch):
     monkeypatch.setattr("photochrom.editor.app.downloads", lambda: {"segmenter": 0.4})
     editor = tab().open(gray)
     status = editor.page.locator("#loading")
-    editor.color("#2040c0")
+    editor.color("#9030a0")
     editor.draw("Colour", SUIT)
     expect(status).to_contain_text("Downloading a model")
     editor.draw("Exact", WALL)
@@ -415,7 +415,7 @@ def test_a_slow_download_and_its_failure_lose_no_click(tab, gray, monkeypatch):
     expect(status).to_contain_text("cannot download the segmenter. 1 edit is waiting")
     monkeypatch.setattr(Outliner, "prepare", prepare)
     editor.press("Try again")
-    assert looks(editor.screen(), SUIT_ELSEWHERE, "blue")
+    assert looks(editor.screen(), SUIT_ELSEWHERE, "purple")
 
 
 def test_an_iris_in_a_large_portrait(tab, gray):
@@ -463,9 +463,9 @@ def test_keyboard_touch_and_narrow_screens(editor):
     page.wait_for_timeout(300)
     assert page.evaluate("() => document.documentElement.scrollWidth") == 768
     page.locator("#stage").focus()
-    page.keyboard.press("6")
+    page.keyboard.press("8")
     page.touchscreen.tap(*editor.place(SUIT))
-    assert looks(editor.screen(), SUIT, "blue")
+    assert looks(editor.screen(), SUIT, "purple")
     page.mouse.move(*editor.place((330, 30)))
     page.keyboard.press("h")
     page.keyboard.type("20a040\n")

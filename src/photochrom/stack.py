@@ -36,8 +36,8 @@ _TUNED = ("strength", "saturation", "warmth", "turn")
 _LISTS = ("path", "area", "brushes", "hints")
 PART = 1 / 3
 """An outline that lies in another, and has less than this share of its area, is a part of it."""
-COVERED = 0.75
-"""With this share under a stronger layer a thing is replaced, and the rest would be a fringe."""
+SAME_THING = 0.6
+"""An outline that holds this share of another is of the same thing. They seldom agree better."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,7 +198,7 @@ def compose(edits: Iterable[Edit]) -> Composition:
 
     Protection beats exact paint, which beats clicks and regions, which beat words, which beat a
     reference. Of equals the later wins. Between things, a part stays above its whole, as a tie
-    above a suit, and a thing that a stronger layer nearly covers does not show at all.
+    above a suit, and a thing that a stronger layer mostly covers does not show at all.
     """
     order: list[Edit] = []
     replaced: set[Edit] = set()
@@ -215,7 +215,7 @@ def compose(edits: Iterable[Edit]) -> Composition:
             elif lower.is_part_of(edit) and not edit.lands_on(lower):
                 parts.append(lower)
                 continue
-            elif edit.strength == 1 and lower.outline.share_in(edit.outline) >= COVERED:
+            elif edit.strength == 1 and lower.outline.share_in(edit.outline) >= SAME_THING:
                 replaced.add(lower)
                 beaten = True
             else:

@@ -27,7 +27,7 @@ def data_folder() -> Path:
 class Look:
     name: str
     colors: dict[str, str]
-    """A CSS colour for each part of a person, such as "hair", "skin", "irises" or "coat"."""
+    """A CSS colour for each part of a person, such as "hair", "skin", "iris" or "coat"."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and 0 < len(self.name.strip()) <= _LONGEST_NAME):

@@ -37,12 +37,10 @@ from photochrom.photo.painting import Mask
 from photochrom.photo.reading import Picture
 from photochrom.photo.toning import is_monochrome, shows_colors_of
 from photochrom.result import Result, Settings
-from photochrom.stack import Edit, Stack
+from photochrom.stack import SAME_THING, Edit, Stack
 
-_SAME_THING = 0.6
-"""A click whose outline holds this share of the layer that it lands on means that same thing."""
-_SURFACES: dict[str, Surface] = {"iris": "iris", "irises": "iris"}
-_BODY = ("hair", "beard", "face", "skin", "lips", "irises")
+_SURFACES: dict[str, Surface] = {"iris": "iris"}
+_BODY = ("hair", "beard", "face", "skin", "lips", "iris")
 _ALIKE = (
     {"coat", "jacket", "uniform", "suit", "clothes"},
     {"dress", "gown", "skirt", "clothes"},
@@ -155,7 +153,7 @@ class LayerMaker:
         """The earlier click whose thing this one colours again."""
         for edit in reversed(stack.composition.shown):
             if edit.step.kind == "click" and (click.lands_on(edit) or not click.step.path):
-                covered = edit.outline.share_in(click.outline) >= _SAME_THING
+                covered = edit.outline.share_in(click.outline) >= SAME_THING
                 if covered and not edit.is_part_of(click):
                     return edit
         return None
@@ -341,6 +339,8 @@ class LayerMaker:
         if not phrases:
             return []
         queries = [query_of(phrase) for phrase in phrases]
+        if within is not None:  # whoever draws a box round one coat and says "blue coat" means it
+            queries = [replace(query, definite=True) for query in queries]
         by_color = any(phrase.current for phrase in phrases)
         chroma = coloring.chroma_of(self.shown(stack), self.photo.box) if by_color else None
         return self.outliner.each_named(queries, within, chroma)
