@@ -2,6 +2,7 @@
 
 import itertools
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -30,6 +31,37 @@ def test_variants_differ_and_repeat(session, best):
     for pair in itertools.combinations([measures.lab(r.to_array()) for r in first], 2):
         assert measures.distance_apart(*pair) > 2
     assert all(looks(result.to_array(), FACE, "orange") for result in first)
+
+
+def test_variants_are_no_duller_than_the_best_guess(session):
+    best, *others = (measures.colorfulness(r.to_array()) for r in session.colorize(variants=5))
+    assert np.mean(others) > 0.9 * best
+
+
+def test_boldness_runs_from_safe_to_vivid(session, best):
+    safe, vivid = (session.colorize(boldness=value)[0] for value in (0, 1))
+    scores = [measures.colorfulness(result.to_array()) for result in (safe, best, vivid)]
+    assert scores[0] < 0.95 * min(scores[1:]) and gap(best.to_array(), vivid.to_array()) > 0.1
+    assert (safe.settings.boldness, vivid.settings.boldness) == (0, 1)
+
+
+def test_a_small_crop_keeps_the_colours(colorizer, gray, best):
+    cropped = colorizer.open(gray[4:, 4:]).colorize()[0].to_array()
+    change = measures.lab(cropped) - measures.lab(best.to_array()[4:, 4:])
+    assert (np.linalg.norm(change, axis=-1) > 10).mean() < 0.05
+
+
+def test_old_clothes_are_steady_and_not_red(colorizer, shared_cases):
+    def chroma(name):
+        result = colorizer.open(shared_cases / "files" / name).colorize()[0]
+        return measures.lab(result.to_array())[..., 1:]
+
+    soldier = chroma("union-soldier.png")[305:380, 455:515]
+    assert (soldier[..., 0] > 15).mean() < 0.1
+    first, second = (
+        cv2.resize(chroma(f"shift-{x}.png"), (40, 40), interpolation=cv2.INTER_AREA) for x in "ab"
+    )
+    assert (np.linalg.norm(first - second, axis=-1) > 10).mean() < 0.02
 
 
 @pytest.mark.parametrize("name", ["red", "green", "blue", "purple"])
@@ -122,6 +154,7 @@ def test_a_result_shows_itself_in_a_notebook(best):
         (lambda s: s.colorize(strokes=np.zeros((512, 512, 3), np.uint8)), "transparent"),
         (lambda s: s.colorize(variants=0), "variants"),
         (lambda s: s.colorize(seed=-1), "seed"),
+        (lambda s: s.colorize(boldness=1.5), "boldness"),
         (lambda s: s.colorize(protect=np.zeros((512, 512), bool)), "empty"),
         (lambda s: s.original().adjust(saturation=-1), "saturation"),
         (lambda s: Colorizer(device="abacus"), "device"),
