@@ -48,7 +48,7 @@ def test_words_that_cannot_be_followed_are_reported_and_paint_nothing(session, b
 
 
 def test_a_colour_that_the_lightness_rules_out_is_reported(session):
-    (result,) = session.colorize(text="a black face")
+    (result,) = session.colorize(text="a black wall")
     assert kinds(result) == ["unreachable"] and "too light" in str(result.notes[0])
 
 
@@ -233,7 +233,7 @@ def test_a_look_is_saved_and_worn_in_the_library_the_command_and_a_csv(
     (tmp_path / "a.csv").write_text("file,look\na.png,the woman=Crew\n")
     assert run("colorize", "a.png", "--csv", "a.csv")[0] == 0
     assert looks(Image.open("a-color.png"), SUIT_ELSEWHERE, "green")
-    assert "already done" in "".join(run("colorize", "a.png", "--look", "the woman=Crew")[1:])
+    assert "up to date" in "".join(run("colorize", "a.png", "--look", "the woman=Crew")[1:])
     Look("Crew", {"clothes": "purple"}).save(overwrite=True)
     assert "settings changed" in run("colorize", "a.png", "--csv", "a.csv")[2]
     assert run("colorize", "a.png", "--look", "Nobody")[0] == 2

@@ -40,6 +40,7 @@ class Follower:
         self._region = self._mask(controls.region, "the region mask")
         self._protect = self._mask(controls.protect, "the protect mask")
         self._allowed: Mask | None = None
+        self._kept: list[Region] = []
         if self._region is not None:
             area = drawing.traced(self._region, self._photo.box)
             self._plain, self._drawn = (replace(s, area=area) for s in (self._plain, self._drawn))
@@ -65,7 +66,11 @@ class Follower:
         if self._region is None and not controls.name_colors:
             raise ControlError("recolouring needs a region, or hints, strokes, text or a reference")
         self._stacks = [start.next_turn()] * self._drawn.variants
-        self._allowed = self._allowed_area(keep)
+        steps = strokes.from_hints(
+            Controls.of(keep).hints, self._photo, maker.encoded.cell_size / 2
+        )
+        self._kept = [maker.selected(step) for step in steps]
+        self._allowed = self._allowed_area()
         clicks, loose = self._clicks(may_survey=False)
         if self._region is not None:
             clicks = self._redraw_region(Region.of(self._region), clicks, loose)
@@ -157,7 +162,7 @@ class Follower:
             self._add(maker.dressed(replace(words, text=who), look, self._stacks[0], allowed))
         if controls.text is not None:
             step = replace(words, text=controls.text)
-            self._add(maker.worded(step, self._stacks[0], self._region, allowed))
+            self._add(maker.worded(step, self._stacks[0], self._region, allowed, self._kept))
         for step, hints in clicks:
             edits = [replace(e, hints=hints) for e in maker.clicked(step, self._stacks[0], allowed)]
             lost = Note(
@@ -176,16 +181,14 @@ class Follower:
             for index, stack in enumerate(self._stacks)
         ]
 
-    def _allowed_area(self, keep: Sequence[Hint]) -> Mask | None:
+    def _allowed_area(self) -> Mask | None:
         photo, allowed = self._photo, self._region
-        if self._protect is None and not keep:
+        if self._protect is None and not self._kept:
             return allowed
         allowed = np.full(photo.size[::-1], 255, np.uint8) if allowed is None else allowed.copy()
         if self._protect is not None:
             np.minimum(allowed, 255 - self._protect, out=allowed)
-        hints = Controls.of(keep).hints
-        for step in strokes.from_hints(hints, photo, self._maker.encoded.cell_size / 2):
-            region = self._maker.selected(step)
+        for region in self._kept:
             view = allowed[region.box.slices]
             np.minimum(view, 255 - region.mask(photo), out=view)
         return allowed

@@ -159,9 +159,17 @@ class LayerMaker:
         return None
 
     def worded(
-        self, step: Step, stack: Stack, region: Mask | None = None, allowed: Mask | None = None
+        self,
+        step: Step,
+        stack: Stack,
+        region: Mask | None = None,
+        allowed: Mask | None = None,
+        kept: Sequence[Region] = (),
     ) -> Made:
-        """A layer for each phrase. Things are sought in `region`, and a bare colour fills it."""
+        """A layer for each phrase, but those that name a `kept` thing.
+
+        Things are sought in `region`, and a bare colour fills it.
+        """
         within = None if region is None else Region.of(region)
         if step.part is not None:
             return self.dressed(step, Look("look", {step.part: step.color or "gray"}), stack)
@@ -184,9 +192,10 @@ class LayerMaker:
                 edit = Edit(layer_name(phrase), replace(own, surface=phrase.surface), outline, None)
                 (x, y), tone = self._middle(outline.draft)
                 edit = replace(edit, notes=tuple(caveats(phrase, tone, x, y, step.objects)))
-                kept = [self.colored(one, stack) for one in self.confined([edit], allowed)]
-                edits += kept
-                if not kept:
+                is_kept = sum(outline.draft.share_in(thing) for thing in kept) >= SAME_THING
+                left = [] if is_kept else self.confined([edit], allowed)
+                edits += [self.colored(one, stack) for one in left]
+                if not left:
                     message = f'"{own.wording}" names a thing that is protected or kept'
                     notes.append(Note("conflict", message, phrase.text, x, y))
         return Made(edits, notes)
