@@ -109,7 +109,7 @@ def test_a_region_can_be_rolled_again(session, best):
 def test_recolouring_a_colour_photo_changes_only_what_is_named(colorizer, truth, control):
     picture = colorizer.open(truth).recolor(None, **control)[0].to_array()
     assert looks(picture, SUIT, "purple") and looks(picture, SUIT_ELSEWHERE, "purple")
-    assert np.array_equal(picture[:150], truth[:150])
+    assert np.array_equal(picture[:149], truth[:149])  # the suit's neck ring starts in row 149
 
 
 def test_recolouring_something_absent_changes_nothing(colorizer, truth):
