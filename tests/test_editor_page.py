@@ -313,7 +313,7 @@ def test_words_and_a_reference_are_rows_with_their_notes(editor, truth):
     assert looks(editor.screen(), SUIT, "green")
     expect(editor.row("Reference")).to_contain_text("overrides the reference")
     editor.press("suit")
-    editor.row("suit").get_by_role("textbox").fill("purple")
+    editor.row("suit").get_by_label("colour or words").fill("purple")
     page.keyboard.press("Enter")
     assert looks(editor.screen(), SUIT, "purple")
     page.get_by_label("Show suit").uncheck()

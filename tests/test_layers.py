@@ -48,6 +48,7 @@ WORDS = thing("red coat", "words", (12, 10, 62, 90))
         ([TIE, COAT], ["coat", "tie"], []),
         ([TIE, WORDS], ["red coat", "tie"], []),
         ([TIE, thing("all", "click", (10, 10, 60, 90), (35, 20))], ["all"], ["tie"]),
+        ([COAT, thing("spill", "click", (10, 10, 90, 90), (80, 50))], ["spill", "coat"], []),
         ([thing("fill", "region", (0, 0, 70, 99)), WORDS], ["red coat", "fill"], []),
     ],
 )

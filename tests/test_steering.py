@@ -167,6 +167,12 @@ def test_a_click_on_an_iris_colours_only_the_iris(scene, x, y):
     assert len(rows) > 40 and np.hypot(columns + 1000 - x, rows + 200 - y).max() < 22
 
 
+def test_a_second_click_in_one_colour_only_adds_to_a_dress(scene):
+    couple, clicks = scene(COUPLE), [Hint(1150, 800, GREEN), Hint(1000, 1200, GREEN)]
+    result = couple.colorize(hints=clicks)
+    couple.check(result, HIS_COAT, radius=8, green=[*HER_DRESS, (1000, 1200), (1400, 750)])
+
+
 def test_selecting_his_jacket_leaves_her_dress(scene):
     mask = scene(COUPLE).session.select(230, 720)
     assert [mask[y, x] > 200 for x, y in HIS_COAT] == [True] * len(HIS_COAT)

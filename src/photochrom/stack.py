@@ -198,13 +198,14 @@ def compose(edits: Iterable[Edit]) -> Composition:
 
     Protection beats exact paint, which beats clicks and regions, which beat words, which beat a
     reference. Of equals the later wins. Between things, a part stays above its whole, as a tie
-    above a suit, and a thing that a stronger layer mostly covers does not show at all.
+    above a suit, and so does a clicked thing above a click that spills over it. Any other thing
+    that a stronger layer mostly covers does not show at all.
     """
     order: list[Edit] = []
     replaced: set[Edit] = set()
     conflicts: dict[Edit, list[Note]] = {}
     for edit in sorted(edits, key=lambda edit: edit.rank):
-        parts = []
+        lifted = []
         for lower in order if edit.on and edit.is_thing else ():
             if not lower.on or lower in replaced or lower.turn != edit.turn:
                 continue
@@ -212,8 +213,8 @@ def compose(edits: Iterable[Edit]) -> Composition:
                 beaten = bool(_covered_hints(lower, edit).any())
             elif not lower.is_thing or not edit.outline.box.cut_to(lower.outline.box).area:
                 continue
-            elif lower.is_part_of(edit) and not edit.lands_on(lower):
-                parts.append(lower)
+            elif _stays_above(lower, edit):
+                lifted.append(lower)
                 continue
             elif edit.strength == 1 and lower.outline.share_in(edit.outline) >= SAME_THING:
                 replaced.add(lower)
@@ -222,9 +223,18 @@ def compose(edits: Iterable[Edit]) -> Composition:
                 beaten = edit.lands_on(lower) and not edit.is_part_of(lower)
             if beaten and (lower.step.color is None or lower.step.color != edit.step.color):
                 conflicts.setdefault(lower, []).append(_conflict(edit, lower))
-        order = [*(lower for lower in order if lower not in parts), edit, *parts]
+        order = [*(lower for lower in order if lower not in lifted), edit, *lifted]
     shown = (edit for edit in order if edit.on and edit not in replaced)
     return Composition(tuple(order), tuple(shown), conflicts)
+
+
+def _stays_above(lower: Edit, edit: Edit) -> bool:
+    """Whether `edit` covers a thing that it was not aimed at: a part, or one that was clicked."""
+    if edit.lands_on(lower):
+        return False
+    both_clicked = bool(lower.step.path and edit.step.path)
+    is_covered = lower.outline.share_in(edit.outline) >= SAME_THING
+    return lower.is_part_of(edit) or (both_clicked and is_covered)
 
 
 def _record(edit: Edit) -> dict[str, Any]:

@@ -74,9 +74,11 @@ def shade_of(color: str) -> Shade:
 
 
 def layer_name(phrase: Phrase) -> str:
-    """Such as "man's coat"."""
+    """Such as "man's coat (left)"."""
     owner = phrase.owner
-    return f"{owner.thing}'s {phrase.thing}" if owner and owner.words else phrase.thing
+    name = f"{owner.thing}'s {phrase.thing}" if owner and owner.words else phrase.thing
+    place = phrase.place or (owner and owner.place)
+    return f"{name} ({place})" if place else name
 
 
 def wording_of(phrase: Phrase) -> str:
@@ -91,8 +93,9 @@ def wording_of(phrase: Phrase) -> str:
 
 
 def not_found(phrase: Phrase, has_region: bool) -> Note:
+    thing = f"such {phrase.thing}" if phrase.owner or phrase.place else phrase.thing
     where = "in the region" if has_region else "in the photo"
-    message = f'"{wording_of(phrase)}": found no {layer_name(phrase)} {where}'
+    message = f'"{wording_of(phrase)}": found no {thing} {where}'
     return Note("not-found", message, phrase.text)
 
 

@@ -4,6 +4,7 @@ import io
 import secrets
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
 from threading import Lock
 
@@ -112,13 +113,14 @@ class Commands:
 
     def named(self, work: Work) -> Work:
         """With names such as "man's coat" for the clicks that came before the detector had run."""
-        name_of_region = self.maker.outliner.name_of
-        edits = [
-            replace(edit, name=name_of_region(edit.outline.region.named(edit.name)))
-            for edit in work.stack.edits
-            if edit.step.kind == "click" and edit.outline.region and edit.name in MATERIALS
-        ]
-        return replace(work, stack=work.stack.put(*edits)) if edits else work
+        stack = work.stack
+        for edit in stack.edits:
+            region, plain = edit.outline.region, _plain_name(edit)
+            if edit.step.kind == "click" and region and plain in (*MATERIALS, "iris", "lips"):
+                name = self.maker.outliner.name_of(region.named(plain))
+                if name != plain:
+                    stack = stack.put(replace(edit, name=_free_name(stack, name)))
+        return work if stack is work.stack else replace(work, stack=stack)
 
     def _edited(self, stack: Stack, command: messages.Editing) -> Stack:
         box = self._photo.box
@@ -134,10 +136,14 @@ class Commands:
             case messages.Wear():
                 look = Look.load(command.name, self._data_folder)
                 step = Step("click", thing=command.thing)
-                return _with(stack, self.maker.dressed(step, look, stack))
+                made = self.maker.dressed(step, look, stack)
+                parts = {(edit.step.thing, edit.step.part) for edit in made.edits}
+                worn = (e.id for e in stack.edits if (e.step.thing, e.step.part) in parts)
+                return _with(stack.without(worn), made)
             case messages.Words() if command.text.strip():
                 step = Step("words", area=command.area, text=command.text.strip())
-                return _without_old_words(stack, _with(stack, self.maker.make(step, stack)))
+                made = self.maker.make(step, stack)
+                return _with(_without_old_words(stack, made.edits), made)
             case messages.Fill():
                 step = Step("region", area=command.area, color=command.color)
                 # Trying again on the same selection replaces the last try, which undo still has.
@@ -208,9 +214,10 @@ class Commands:
             return replace(stack, notes=tuple(notes))
         edits = [replace(new, on=edit.on, strength=edit.strength, turn=edit.turn) for new in edits]
         edits[0] = replace(edits[0], id=edit.id)
-        if edits[0].name == edit.name and edit.outline.share_in(edits[0].outline) > 0.5:
+        if edits[0].name == _plain_name(edit) and edit.outline.share_in(edits[0].outline) > 0.5:
             # It is the same thing, whose mask may have been corrected.
-            edits[0] = self.maker.colored(replace(edits[0], outline=edit.outline), stack)
+            same = replace(edits[0], name=edit.name, outline=edit.outline)
+            edits[0] = self.maker.colored(same, stack)
         return replace(stack.put(*edits), notes=tuple(notes))
 
     def _referenced(self, stack: Stack, pictures: tuple[bytes, ...]) -> Stack:
@@ -240,14 +247,27 @@ def references_of(stack: Stack) -> tuple[bytes, ...]:
 
 
 def _with(stack: Stack, made: Made) -> Stack:
-    stack = stack.put(*(replace(edit, turn=stack.turn) for edit in made.edits))
+    for edit in made.edits:
+        stack = stack.put(replace(edit, name=_free_name(stack, edit.name), turn=stack.turn))
     return replace(stack, notes=tuple(made.notes))
 
 
-def _without_old_words(before: Stack, after: Stack) -> Stack:
+def _free_name(stack: Stack, name: str) -> str:
+    """With a number, if another layer has that name."""
+    taken = {edit.name for edit in stack.edits}
+    numbered = (f"{name} {number}" for number in count(2))
+    return next(one for one in chain([name], numbered) if one not in taken)
+
+
+def _plain_name(edit: Edit) -> str:
+    return edit.name.rstrip("0123456789").rstrip()
+
+
+def _without_old_words(stack: Stack, new: list[Edit]) -> Stack:
     """New words for a thing take the row of the old ones, unless its mask was corrected."""
-    replaced = set(before.composition.shown) - set(after.composition.shown)
-    return after.without(e.id for e in replaced if e.step.kind == "words" and not e.outline.brushes)
+    after = stack.put(*(replace(edit, turn=stack.turn) for edit in new))
+    replaced = set(stack.composition.shown) - set(after.composition.shown)
+    return stack.without(e.id for e in replaced if e.step.kind == "words" and not e.outline.brushes)
 
 
 def _rolled(step: Step) -> Step:

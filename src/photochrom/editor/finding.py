@@ -98,7 +98,7 @@ def thing_outline(document: Open, index: int) -> Anatomy:
     maker = document.commands.maker
     whole = maker.selected(Step("click", thing=index))
     is_person = maker.outliner.things()[index].name == "person"
-    parts = maker.outliner.parts(whole) if is_person else []
+    parts = maker.parts(whole) if is_person else []
     polygons = _shape(whole).polygons
     return Anatomy(
         name=maker.outliner.name_of(whole), polygons=polygons, parts=list(map(_shape, parts))

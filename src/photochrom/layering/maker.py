@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ from photochrom.layering import coloring
 from photochrom.model.encoded import Encoded
 from photochrom.model.sampling import Sampling
 from photochrom.outline import Outliner, Region
+from photochrom.outline.outliner import MOST_THINGS
 from photochrom.photo import drawing
 from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
@@ -61,6 +62,8 @@ class LayerMaker:
     def __init__(self, encoded: Encoded, sampling: Sampling) -> None:
         self.encoded, self.photo, self._sampling = encoded, encoded.photo, sampling
         self.outliner, self.matcher = Outliner(encoded), Matcher(encoded)
+        self._outlines: dict[int, Region] = {}
+        self.parts = lru_cache(MOST_THINGS)(self.outliner.parts)
         self.knows_things = False
         """Whether the detector has run, so that a click can be named "man's coat" at no cost."""
 
@@ -135,10 +138,11 @@ class LayerMaker:
             things = outliner.things()
             if not 0 <= step.thing < len(things):
                 raise ControlError("there is no such thing in the photo")
-            whole = outliner.outline(things[step.thing])
+            whole = self._outlines.get(step.thing) or outliner.outline(things[step.thing])
+            self._outlines[step.thing] = whole
             if step.part is None:
                 return whole
-            for part in outliner.parts(whole):
+            for part in self.parts(whole):
                 if part.name == step.part:
                     return part
             raise ControlError(f"found no {step.part} on that {things[step.thing].name}")
@@ -150,12 +154,13 @@ class LayerMaker:
         return choices.regions[min(max(step.level, 0), len(choices.regions) - 1)]
 
     def same_thing(self, click: Edit, stack: Stack) -> Edit | None:
-        """The earlier click whose thing this one colours again."""
+        """The earlier click whose thing this one colours again, or in the same colour extends."""
         for edit in reversed(stack.composition.shown):
-            if edit.step.kind == "click" and (click.lands_on(edit) or not click.step.path):
-                covered = edit.outline.share_in(click.outline) >= SAME_THING
-                if covered and not edit.is_part_of(click):
-                    return edit
+            is_aimed = click.lands_on(edit) or not click.step.path
+            if edit.step.kind != "click" or not (is_aimed or edit.step.color == click.step.color):
+                continue
+            if edit.outline.share_in(click.outline) >= SAME_THING and not edit.is_part_of(click):
+                return edit
         return None
 
     def worded(
@@ -208,7 +213,7 @@ class LayerMaker:
             return Made([], [Note("not-found", message, step.text)])
         edits, used = [], set()
         for person in people:
-            for part in sorted(self.outliner.parts(person), key=lambda part: -part.area):
+            for part in sorted(self.parts(person), key=lambda part: -part.area):
                 alike = [name for group in _ALIKE if part.name in group for name in sorted(group)]
                 name = next((name for name in (part.name, *alike) if name in look.colors), None)
                 if name is not None:
@@ -233,7 +238,7 @@ class LayerMaker:
     def look_of(self, result: Result, name: str, step: Step, clothes_only: bool) -> Look:
         """The colours that a result gives the person whom the step picks."""
         people = self.people(step)
-        parts = self.outliner.parts(people[0]) if people else []
+        parts = self.parts(people[0]) if people else []
         left_out = _BODY if clothes_only else ("face",)  # the skin holds the face
         parts = [part for part in parts if part.name not in left_out]
         if not parts:
