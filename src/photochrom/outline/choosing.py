@@ -10,16 +10,14 @@ from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box, fit, resize
 
 MOST_INSTANCES = 12
-_NEARLY_AS_SURE = 0.4
-_COUNTED = 0.25
-"""A number or a place says that there are several, so less sure ones count too."""
+_NEARLY_AS_SURE = 0.25
 
 
 def choose(things: list[Thing], query: Query, frame: Box) -> list[Thing]:
     """`things` come surest first."""
     if not things:
         return []
-    least = things[0].score * (_COUNTED if query.number or query.place else _NEARLY_AS_SURE)
+    least = things[0].score * _NEARLY_AS_SURE
     things = [thing for thing in things if thing.score >= least]
     count = 1 if query.is_single else MOST_INSTANCES
     if query.is_single:  # "the coat" is the sitter's, and not a bystander's

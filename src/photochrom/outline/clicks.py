@@ -4,83 +4,89 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from photochrom.outline.evidence import gather
 from photochrom.outline.faces import Faces
-from photochrom.outline.heads import ClickHead, predict
+from photochrom.outline.garments import garment_at
+from photochrom.outline.maps import pieces_in, sigmoid, without_specks
+from photochrom.outline.recoloring import with_own_color
 from photochrom.outline.region import Choices, Region
-from photochrom.outline.view import View, sigmoid, without_specks
+from photochrom.outline.view import View
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box
 
 _BOUNDLESS = ("sky", "water", "grass", "sand", "snow", "road", "floor", "wall", "ceiling")
 """Materials that go on behind whatever stands before them, so that a click means all of one."""
-_NOT_PART_OF = {"clothes": ("skin", "hair"), "hair": ("skin",)}
+_SPECK = 0.005
+"""Of the photo. The materials miss a thing this small, such as a skier in the snow."""
+_CONFIDENT = 0.6
+"""The IoU that the segmenter must expect of a mask, for it to be taken over a smaller one."""
+_WHOLE, _PART, _BETWEEN = range(3)
+"""The order of the segmenter's masks."""
 _SAME = 0.85
 """Two outlines that each lie this far in the other are one choice."""
 
 
 def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
     xy = np.array((x, y), np.float32)
-    on_skin = _material_at(view, xy) == "skin"
-    features = _features_at(view, faces, xy) if on_skin else []
-    logits, scores = view.masks_at(xy)
-    flags = (logits > 0).any(0)
-    close = view.closer(_box_of(view, flags, xy))
-    # The materials are too coarse to tell a neck from the bow tie on it.
-    if on_skin and not features and view.share_of(box := _box_of(view, logits[2] > 0, xy)) < 1 / 4:
-        close, flags = view.around(box), logits[2] > 0
-    bound = None
-    if close is not view:
-        # A close view finds the edge. What goes on to its border is something larger.
-        bound = Region(view.box, 255 * cv2.dilate(flags.view(np.uint8), np.ones((5, 5), np.uint8)))
-        view, (logits, scores) = close, close.masks_at(xy)
     name = _material_at(view, xy)
-    if name in _BOUNDLESS and bound is None:
-        shares = view.material(name)
-    elif features:
-        shares = np.minimum(sigmoid(logits[0]), view.material("skin"))
+    features = _features_at(view, faces, xy) if name == "skin" else []
+    logits, scores = view.masks_at(xy)
+    masks = [without_specks(mask) for mask in sigmoid(logits)]
+    if name in _BOUNDLESS and scores.max() > 0.5 and masks[scores.argmax()].mean() < _SPECK:
+        name = "thing"
+    if name == "skin" and not features and (worn := _worn_on_skin(view, masks[_BETWEEN], xy)):
+        name, shares = worn, masks[_BETWEEN]
+    elif name == "clothes":
+        shares = garment_at(view, xy, logits, scores)
     else:
-        shares = _meant(view, xy, logits, scores)
-    for other in _NOT_PART_OF.get(name, ()):
-        shares = np.minimum(shares, 1 - view.material(other))
-    if bound is not None:
-        shares = np.minimum(shares, view.shares(bound))
-    masks, names = list(sigmoid(logits)), [name] * 3
+        shares = _meant(view, name, masks, scores)
+
+    meant = view.region(shares, name)
+    if not features and name not in _BOUNDLESS:
+        meant = _looked_at_closely(view, shares, xy, name) or meant
+    if name in ("clothes", "thing"):
+        meant = with_own_color(meant, view.photo, view.encoded.cell_size)
+    names = [name] * len(masks)
     if name in ("skin", "hair", "clothes"):
-        masks[0], names[0] = _with_head(view, np.maximum(masks[0], shares)), "person"
-    offered = map(view.region, map(without_specks, masks), names)
-    regions = [*filter(None, (*features, view.region(shares, name), *offered))]
+        masks[_WHOLE] = _with_head(view, np.maximum(masks[_WHOLE], shares))
+        names[_WHOLE] = "person"
+    regions = [*filter(None, (*features, meant, *map(view.region, masks, names)))]
     return _distinct(regions or [_spot(view, xy).named(name)])
 
 
-def clicked_at(view: View, xy: Floats, name: str) -> Region:
-    """The garment under one of the photo's pixels."""
-    shares = _meant(view, xy, *view.masks_at(xy))
-    return view.region(np.minimum(shares, 1 - view.material("skin", "hair")), name)
+def _meant(view: View, name: str, masks: list[Floats], scores: Floats) -> Floats:
+    """What a click on a material means, for any but clothes."""
+    if name in _BOUNDLESS:
+        return view.material(name)
+    if name == "hair":  # the materials know where it is, and the segmenter knows its edge
+        near = np.asarray(cv2.dilate(view.material("hair"), np.ones((11, 11), np.uint8)))
+        return np.minimum(np.minimum(masks[_BETWEEN], near), 1 - view.material("skin"))
+    if name == "skin":
+        person = _WHOLE if scores[_WHOLE] > _CONFIDENT else int(scores.argmax())
+        return np.minimum(masks[person], view.material("skin"))
+    return masks[int(scores.argmax()) if scores.max() > _CONFIDENT else _PART]
 
 
-def _meant(view: View, xy: Floats, logits: Floats, scores: Floats) -> Floats:
-    """The click head says roughly what is meant, and the segmenter then makes it one piece."""
-    shares = predict("click", ClickHead.inputs(gather(view, xy, logits, scores)))[0]
-    # A neighbour's hands look like the clicked ones, but are in none of the segmenter's masks.
-    shares = without_specks(_pieces_in(shares, (logits > 0).any(0)))
-    rough = Region.of_map(view.box, (shares > 0.5).astype(np.float32))
-    if not rough:
-        return sigmoid(logits[scores.argmax()])
-    piece = sigmoid(view.mask_in(rough.box, np.vstack([xy, rough.inner_points(3)])))
-    return without_specks((shares + piece) / 2)
+def _worn_on_skin(view: View, mask: Floats, xy: Floats) -> str | None:
+    """The material of a small thing that a coarse view takes for skin, such as a bow tie."""
+    box = _box_of(view, mask > 0.5, xy)
+    name = _material_at(view.around(box), xy) if view.share_of(box) < 1 / 4 else "skin"
+    return None if name == "skin" else name
+
+
+def _looked_at_closely(view: View, shares: Floats, xy: Floats, name: str) -> Region | None:
+    """From afar, a small figure merges with its neighbour. Keep what both views agree on."""
+    close = view.closer(_box_of(view, shares > 0.5, xy))
+    if close is view:
+        return None
+    logits, _ = close.masks_at(xy)
+    near = Region.of_map(view.box, np.asarray(cv2.dilate(shares, np.ones((3, 3), np.uint8))))
+    agreed = np.minimum(sigmoid(logits[[_PART, _BETWEEN]].max(0)), close.shares(near))
+    return close.region(without_specks(agreed), name)
 
 
 def _with_head(view: View, person: Floats) -> Floats:
     """From a click on the clothes, the segmenter often takes only half of the head."""
-    return np.maximum(person, _pieces_in(view.material("skin", "hair"), person > 0.5, least=0.5))
-
-
-def _pieces_in(shares: Floats, flags: NDArray[np.bool_], least: float = 0.25) -> Floats:
-    """The connected pieces of a map of which at least some share is flagged."""
-    labels = cv2.connectedComponents((shares > 0.3).view(np.uint8))[1].ravel()
-    kept = np.bincount(labels, flags.ravel()) > least * np.bincount(labels)
-    return np.asarray(shares * (kept[labels] & (labels > 0)).reshape(shares.shape), np.float32)
+    return np.maximum(person, pieces_in(view.material("skin", "hair"), person > 0.5, least=0.5))
 
 
 def _features_at(view: View, faces: Faces, xy: Floats) -> list[Region]:

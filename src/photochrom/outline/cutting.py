@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 
 from photochrom.outline import vocabulary as nouns
-from photochrom.outline.clicks import clicked_at
 from photochrom.outline.detection import PLAUSIBLE, SURE, Detections, share_in
+from photochrom.outline.garments import garment_at
+from photochrom.outline.maps import sigmoid, without_specks
+from photochrom.outline.recoloring import with_own_color
 from photochrom.outline.region import Region, Thing
-from photochrom.outline.view import View, sigmoid, without_specks
+from photochrom.outline.view import View
 from photochrom.photo.resample import Box
 
 _PERHAPS = 0.25
@@ -29,11 +31,13 @@ def outline_of(view: View, detections: Callable[[View], Detections], thing: Thin
         face = thing_in(view, thing.box, thing.name)
         return face & skin_or_hair(view, "skin", face) or face
     if head not in nouns.WORN:
-        return thing_in(view, thing.box, thing.name)
+        whole = thing_in(view, thing.box, thing.name)
+        return with_own_color(whole, view.photo, view.encoded.cell_size)
     garment = _garment_in(view, thing.box, thing.name)
     if garment and thing.score < PLAUSIBLE:
         # So weak a box may hold only a half of the garment, and a click finds the rest.
-        clicked = clicked_at(view, garment.inner_points(1)[0], thing.name)
+        xy = garment.inner_points(1)[0]
+        clicked = view.region(garment_at(view, xy, *view.masks_at(xy)))
         if garment.share_in(clicked) > 0.75 and clicked.area < 4 * garment.area:
             garment |= clicked
     # A toy in the arms, a tie or a bag covers a part of it.
@@ -41,7 +45,7 @@ def outline_of(view: View, detections: Callable[[View], Detections], thing: Thin
         on_it = other.box.area < thing.box.area / 2 and share_in(other.box, thing.box) > 0.75
         if on_it and other.name not in (*nouns.NOT_COVERING, head):
             garment -= thing_in(view, other.box, other.name)
-    return garment
+    return with_own_color(garment, view.photo, view.encoded.cell_size)
 
 
 def thing_in(view: View, box: Box, name: str) -> Region:

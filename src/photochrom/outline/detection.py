@@ -8,14 +8,14 @@ import numpy as np
 from photochrom.model.classes import CLASSES
 from photochrom.model.encoded import Encoded
 from photochrom.outline import vocabulary
+from photochrom.outline.maps import sigmoid
 from photochrom.outline.region import Thing
-from photochrom.outline.view import sigmoid
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box
 
 SURE = 0.12
-PLAUSIBLE = 0.05
-"""Scores are low on gray photos. About one absent thing in twelve reaches this one."""
+PLAUSIBLE = 0.045
+"""Scores are low on gray photos. About one absent thing in thirteen reaches this one."""
 VOUCHED = 0.02
 """Enough where something else speaks for a thing: its owner, or a region drawn round it."""
 _RIVALRY = 0.5
@@ -45,7 +45,8 @@ class Detections:
         """Things of a singular noun, the surest first."""
         logits = self._logits((noun,))[:, 0]
         scores = self._scores(logits)
-        enough = scores > least
+        # Where there is one, there are often more, which need less to be believed.
+        enough = scores > (min(least, VOUCHED) if scores.max() > least else least)
         if noun.rpartition(" ")[2] in vocabulary.ON_THE_BODY:
             # These score low, and their names overlap: what fits "coat" best may be the suit.
             enough |= sigmoid(logits) > VOUCHED

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from photochrom.outline.view import View, sigmoid
+from photochrom.outline.maps import sigmoid
+from photochrom.outline.view import View
 from photochrom.photo.color import Floats
 
 MAPS = 14

@@ -23,7 +23,6 @@ _ZOOM = 1.7
 _SMALL = 72
 """In the segmenter's pixels. A close view shows a thing of this size nearly twice as large."""
 _MOST_CLOSE_VIEWS = 12
-_SPECK = 0.02
 _REGION_PIXELS = 1_000_000
 """The resolution of a region, were it to fill the view."""
 
@@ -129,20 +128,6 @@ class View:
         return Region.of_map(box, 2 * fitted - 0.5, name)
 
 
-def sigmoid(logits: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
-
-
 def square_around(box: Box, zoom: float) -> Box:
     side = max(max(box.size) * zoom, 16)
     return box.grown(*(math.ceil((side - length) / 2) for length in box.size))
-
-
-def without_specks(shares: Floats) -> Floats:
-    """A map less its islands and holes that are tiny beside the rest, and are only doubt."""
-    least = _SPECK * (shares > 0.5).sum()
-    for value, side in (0, shares > 0.5), (1, shares <= 0.5):
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(side.view(np.uint8))
-        tiny = side & (stats[:, cv2.CC_STAT_AREA] < least / (1 + 4 * value))[labels]
-        shares = np.where(tiny, np.float32(value), shares)
-    return shares

@@ -1,0 +1,44 @@
+"""In a colour photo, a thing's own colour shows where it ends better than its gray does."""
+
+import math
+
+import cv2
+import numpy as np
+
+from photochrom.outline.region import Region
+from photochrom.photo.photo import Photo
+from photochrom.photo.resample import fit
+
+_PIXELS = 250_000
+_DISTINCT = 0.25
+"""In saturation. A sepia print differs far less than this from one spot to the next."""
+
+
+def with_own_color(region: Region, photo: Photo, reach: float) -> Region:
+    """Grown into adjoining pixels of its colour, by up to `reach` of them.
+
+    Otherwise a recoloured shirt keeps a rim of its old colour.
+    """
+    if photo.pixels.ndim == 2 or not region:
+        return region
+    box = region.box.grown(math.ceil(reach), math.ceil(reach)).cut_to(photo.box)
+    size = fit(*box.size, _PIXELS)
+    lightness, chroma = photo.part(box, size).colors(size)
+    saturation = chroma / (lightness[..., None] + 0.1)
+    shares = region.over(box, size)
+    inside = shares > 0.5
+    away = cv2.distanceTransform((~inside).view(np.uint8), cv2.DIST_L2, 3) * box.size[0] / size[0]
+    band = ~inside & (away < reach)
+    if not (inside.any() and band.any()):
+        return region
+    own = np.median(saturation[inside][::4], 0)
+    distance = np.linalg.norm(saturation - own, axis=-1)
+    contrast = min(np.median(distance[band]), np.linalg.norm(own))
+    if contrast < _DISTINCT:
+        return region
+    alike = (2 - 3.5 * distance / contrast).clip(0, 1) * ~inside
+    # A patch of the colour that goes on beyond the band is something else, behind the thing.
+    labels = cv2.connectedComponents(((alike > 0) & (away > reach / 6)).view(np.uint8))[1]
+    alike[(labels > 0) & np.isin(labels, labels[away >= 0.8 * reach])] = 0
+    labels = cv2.connectedComponents((inside | (alike > 0)).view(np.uint8))[1]
+    return region | Region.of_map(box, alike * np.isin(labels, labels[inside]))
