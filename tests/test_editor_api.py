@@ -122,11 +122,20 @@ def test_a_second_click_on_a_thing_changes_its_row(opened):
     assert [row["swatch"] for row in opened.rows] == [GREEN]
 
 
+def test_a_click_that_was_got_ready_is_the_same_and_changes_nothing_until_it_comes(opened):
+    opened.get("object", x=SUIT[0], y=SUIT[1], color=PURPLE)
+    assert not opened.rows
+    ready = opened.do("click", path=[SUIT], color=PURPLE)
+    opened.do("undo")
+    opened.get("object", x=SUIT[0], y=SUIT[1], color=RED)
+    assert np.array_equal(opened.do("click", path=[SUIT], color=PURPLE), ready)
+
+
 def test_an_outline_is_stepped_and_brushed(opened):
     plain = opened.pixels()
     opened.do("click", path=[SUIT], color=PURPLE)
     key = opened.rows[0]["id"]
-    hovered = opened.get("object", x=SUIT[0], y=SUIT[1]).json()
+    hovered = opened.get("object", x=SUIT[0], y=SUIT[1], color=RED).json()
     assert np.allclose(
         *(np.vstack(s["polygons"]).min(0) for s in (hovered, opened.get(f"layers/{key}").json()))
     )

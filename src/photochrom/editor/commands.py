@@ -41,7 +41,8 @@ class Commands:
 
     def __init__(self, colorizer: Colorizer, photo: Photo, data_folder: Path) -> None:
         self._colorizer, self._photo, self._data_folder = colorizer, photo, data_folder
-        self._opening = Lock()
+        self._opening, self._clicking = Lock(), Lock()
+        self._last_click: tuple[tuple[Stack, Step], Edit] | None = None
         self._draws: dict[Step, list[Edit]] = {}
 
     @property
@@ -111,6 +112,10 @@ class Commands:
         pictures = tuple(dict.fromkeys((*references_of(work.stack), file.getvalue())))
         return replace(work, stack=self._referenced(work.stack, pictures))
 
+    def expect(self, work: Work, click: messages.Click) -> None:
+        """Makes the layer of a click that may come, so that it then shows at once."""
+        self._click_layer(work.stack, self._step_of(click))
+
     def named(self, work: Work) -> Work:
         """With names such as "man's coat" for the clicks that came before the detector had run."""
         stack = work.stack
@@ -126,8 +131,7 @@ class Commands:
         box = self._photo.box
         match command:
             case messages.Click():
-                step = Step("click", command.path, command.level, color=command.color.lower())
-                step = strokes.along(step, box, self.maker.encoded.cell_size)
+                step = self._step_of(command)
                 return self._clicked(stack, step) if step.path else stack
             case messages.ColorThing():
                 color = command.color.lower()
@@ -178,9 +182,19 @@ class Commands:
                 return replace(stack, notes=())
         return stack
 
+    def _step_of(self, click: messages.Click) -> Step:
+        step = Step("click", click.path, click.level, color=click.color.lower())
+        return strokes.along(step, self._photo.box, self.maker.encoded.cell_size)
+
+    def _click_layer(self, stack: Stack, step: Step) -> Edit:
+        with self._clicking:
+            if self._last_click is None or self._last_click[0] != (stack, step):
+                self._last_click = (stack, step), self.maker.clicked(step, stack)[0]
+            return self._last_click[1]
+
     def _clicked(self, stack: Stack, step: Step) -> Stack:
         """A new colour for a thing that has a row already changes that row."""
-        (edit,) = self.maker.clicked(step, stack)
+        edit = self._click_layer(stack, step)
         if earlier := self.maker.same_thing(edit, stack):
             stack, edit = (
                 stack.without([earlier.id]),

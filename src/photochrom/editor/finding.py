@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Annotated, Literal
 
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, BackgroundTasks, Query
 
 from photochrom.controls.looks import Look
 from photochrom.controls.outlines import Outline
@@ -12,7 +12,7 @@ from photochrom.controls.steps import Brush, Polyline, Step
 from photochrom.controls.strokes import check_inside
 from photochrom.editor.commands import layer_of
 from photochrom.editor.dependencies import Documents, Open
-from photochrom.editor.messages import Anatomy, Choice, Found, NewLook, Shape, Trim
+from photochrom.editor.messages import Anatomy, Choice, Click, Color, Found, NewLook, Shape, Trim
 from photochrom.errors import PhotoError
 from photochrom.outline import Region
 from photochrom.photo import drawing
@@ -67,12 +67,24 @@ def layer_outline(document: Open, layer: str) -> Shape:
 
 @api.get("/photos/{key}/object")
 def object_at(
-    document: Open, x: float, y: float, step: Annotated[int, Query(ge=-9, le=9)] = 0
+    document: Open,
+    later: BackgroundTasks,
+    x: float,
+    y: float,
+    step: Annotated[int, Query(ge=-9, le=9)] = 0,
+    color: Color | None = None,
 ) -> Choice:
-    """What a click would take, or the outline that is `step` sizes larger."""
+    """What a click would take, or the outline that is `step` sizes larger.
+
+    With a `color`, a click there in that colour is got ready.
+    """
     check_inside(x, y, document.source.photo)
     choices = document.commands.maker.outliner.at(x, y)
     level = min(max(choices.index + step, 0), len(choices.regions) - 1)
+    if color is not None:
+        chosen = None if level == choices.index else level
+        click = Click(do="click", path=((x, y),), color=color, level=chosen)
+        later.add_task(document.commands.expect, document.snapshot().project.work, click)
     shape = _shape(choices.regions[level])
     return Choice(**dict(shape), level=level, meant=choices.index)
 

@@ -15,6 +15,8 @@ from photochrom.editor.app import create_app
 from photochrom.editor.guard import LOOPBACK
 from photochrom.editor.store import Store
 from photochrom.errors import PhotochromError, PhotoError
+from photochrom.model.pretrained import SAM_2
+from photochrom.outline.segmenter import load_segmenter
 from photochrom.session import Colorizer
 
 _USUAL_PORT = 8765
@@ -64,8 +66,10 @@ def serve(
 
 
 def _warm_up(colorizer: Colorizer) -> None:
-    """Loads the model while the user picks a photo. The page reports any failure when it recurs."""
+    """Loads the models while the user picks a photo. The page reports a failure when it recurs."""
     with suppress(PhotochromError):
         session = colorizer.open(np.zeros((48, 64), np.uint8))
         session.colorize()[0].to_array()
         parse_color("red")
+        if SAM_2.home.is_dir():  # a download waits for the page, which shows its progress
+            load_segmenter(colorizer.model.device)

@@ -1,6 +1,6 @@
 // Where the pointer rests: what a click would take, and the colours that are likely there.
 
-import { showSuggestions } from "./colors.js";
+import { currentColor, showSuggestions } from "./colors.js";
 import { latestOnly } from "./dom.js";
 import { isReady } from "./models.js";
 import { hover } from "./overlay.js";
@@ -17,9 +17,13 @@ const inOrder = latestOnly();
 let rest = { point: /** @type {Point | null} */ (null), outlined: false, step: 0, level: 0 };
 let timer = 0;
 
+/** @param {Point} point @returns {Point} */
+const pixelOf = ([x, y]) => [Math.floor(x), Math.floor(y)];
 /** @param {Point} point */
-const isNear = (point) =>
-  rest.point && Math.hypot(point[0] - rest.point[0], point[1] - rest.point[1]) * view.scale < NEAR;
+const isNear = (point) => {
+  const [x, y] = pixelOf(point);
+  return rest.point && Math.hypot(x - rest.point[0], y - rest.point[1]) * view.scale < NEAR;
+};
 
 async function ask() {
   const now = rest;
@@ -29,7 +33,9 @@ async function ask() {
   const colors = await json(about("suggestions", { x, y })).catch(() => null);
   if (colors && now === rest) showSuggestions(colors);
   if (!now.outlined || now !== rest) return;
-  const choice = await json(about("object", { x, y, step: now.step })).catch(() => null);
+  const choice = await json(about("object", { x, y, step: now.step, color: currentColor() })).catch(
+    () => null,
+  );
   if (!choice || now !== rest) return;
   Object.assign(now, { level: choice.level, step: choice.level - choice.meant });
   hover(choice.polygons);
@@ -43,7 +49,7 @@ function restart() {
 /** @param {Point | null} point In the photo's pixels. @param {boolean} outlined */
 export function restAt(point, outlined = false) {
   if (point && isNear(point) && outlined === rest.outlined) return;
-  rest = { point: point && isOnPhoto(point) ? point : null, outlined, step: 0, level: 0 };
+  rest = { point: point && isOnPhoto(point) ? pixelOf(point) : null, outlined, step: 0, level: 0 };
   hover([]);
   restart();
 }
@@ -58,6 +64,6 @@ export function stepHovered(by) {
 
 /** A click near the resting place takes just the outline that is shown. @param {Point} point */
 export function shownAt(point) {
-  if (!rest.point || !isNear(point)) return { path: [point] };
+  if (!rest.point || !isNear(point)) return { path: [pixelOf(point)] };
   return { path: [rest.point], level: rest.step ? rest.level : null };
 }
