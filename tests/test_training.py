@@ -235,7 +235,7 @@ def test_evaluate(run, photos, tmp_path):
     )
     rows = json.loads((tmp_path / "measures.json").read_text())
     assert status == 0 and "best guess" in output
-    assert rows["100 hint(s)"]["psnr"] > rows["10 hint(s)"]["psnr"] > rows["best guess"]["psnr"]
+    assert rows["100 hints"]["psnr"] > rows["10 hints"]["psnr"] > rows["best guess"]["psnr"]
     assert rows["gray"]["colorfulness"] == 0 < rows["gray"]["frechet"]
     assert rows["text"]["obedience"] > 0.5 and rows["text, absent object"]["painted"] == 0
     assert rows["described, objects"]["count"] == rows["whole frame"]["count"] == 2

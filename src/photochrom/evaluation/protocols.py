@@ -50,13 +50,13 @@ def variants(case: Case) -> Iterator[Trial]:
 
 def hints(case: Case) -> Iterator[Trial]:
     """iColoriT's protocol: random cells of 2x2 pixels, each with its mean true colour."""
-    for count in (1, 10, 100):
+    for count in (10, 100):
         points = []
         for cell in case.random().choice((SIDE // 2) ** 2, count, replace=False).tolist():
             y, x = (2 * place for place in divmod(cell, SIDE // 2))
             mean = case.truth[y : y + 2, x : x + 2].mean((0, 1)).round().astype(np.uint8)
             points.append(Hint(x + 0.5, y + 0.5, f"#{mean.tobytes().hex()}"))
-        yield _scored(f"{count} hint(s)", case.session.colorize(hints=points)[0].to_array(), case)
+        yield _scored(f"{count} hints", case.session.colorize(hints=points)[0].to_array(), case)
 
 
 def reconstruction(case: Case) -> Iterator[Trial]:
