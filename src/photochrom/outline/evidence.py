@@ -28,6 +28,8 @@ class Evidence:
     """(MAPS, h, w): the segmenter's three masks, and how each spot resembles the clicked one."""
     facts: Floats
     """(FACTS): about each mask as a whole, and about the clicked spot."""
+    reach: Floats
+    """(h, w): the one of `maps` that tells where the colorizer would spread a hint."""
 
 
 def gather(view: View, xy: Floats, logits: Floats, scores: Floats) -> Evidence:
@@ -54,7 +56,7 @@ def gather(view: View, xy: Floats, logits: Floats, scores: Floats) -> Evidence:
     kinds = [*body, view.material("thing")]
     clicked = [*(view.read(kind, xy) for kind in kinds), view.read(tone, xy)]
     facts = np.concatenate([scores, np.log(areas) / 8, stability, means.ravel(), clicked])
-    return Evidence(maps.astype(np.float32), facts.astype(np.float32))
+    return Evidence(maps.astype(np.float32), facts.astype(np.float32), likeness[0])
 
 
 def reach(view: View, xy: Floats) -> Floats:

@@ -10,7 +10,9 @@ from photochrom.outline.region import Region
 from photochrom.outline.view import View
 from photochrom.photo.color import Floats
 
-_POSSIBLE = 0.15
+_FOLD = np.ones((7, 7), np.uint8)
+"""Highlights and folds leave gaps in the maps, and are narrower than this."""
+_POSSIBLE, _SURE = 0.15, 0.75
 
 
 def garment_at(view: View, xy: Floats, logits: Floats, scores: Floats) -> Floats:
@@ -18,15 +20,23 @@ def garment_at(view: View, xy: Floats, logits: Floats, scores: Floats) -> Floats
 
     The click head says roughly what is meant, and the segmenter then makes that one piece.
     """
-    likely = predict("click", ClickHead.inputs(gather(view, xy, logits, scores)))[0]
+    evidence = gather(view, xy, logits, scores)
+    likely = predict("click", ClickHead.inputs(evidence))[0]
     # A neighbour's dress may look the same, but is in none of the segmenter's masks.
-    sure = without_specks(pieces_in(likely, (logits > 0).any(0), least=0.25)) > 0.5
-    if not sure.any():
+    rough = without_specks(pieces_in(likely, (logits > 0).any(0), least=0.25))
+    if rough.max() <= 0.5:
         return sigmoid(logits[scores.argmax()])
-    extent = Region.of_map(view.box, np.maximum(np.ceil(pieces_in(likely, sure, least=0.1)), sure))
-    inner = Region.of_map(view.box, sure.astype(np.float32)).inner_points(3)
-    piece = sigmoid(view.mask_in(extent.box, np.vstack([xy, inner])))
-    shares = without_specks(np.where(likely > _POSSIBLE, piece, (likely + piece) / 2))
+    # Where the head doubts, but a hint would spread, as to a dress's skirt, the segmenter decides.
+    spread = cv2.morphologyEx(evidence.reach, cv2.MORPH_CLOSE, _FOLD)
+    same_cloth = (likely > _POSSIBLE) & (spread > 0.5)
+    widest = pieces_in(((rough > 0.5) | same_cloth).astype(np.float32), rough > 0.5, least=0.1)
+    inner = Region.of_map(view.box, rough).inner_points(3)
+    piece = sigmoid(view.mask_in(Region.of_map(view.box, widest).box, np.vstack([xy, inner])))
+    shares = np.maximum((rough + piece) / 2, piece * same_cloth)
+    shares = np.maximum(shares, np.minimum(cv2.morphologyEx(shares, cv2.MORPH_CLOSE, _FOLD), piece))
+    shares = np.minimum(shares, 1 - view.material("skin", "hair"))
+    # A piece apart from the rest, such as a cap, needs more than the benefit of the doubt.
+    shares = without_specks(pieces_in(shares, likely > _SURE * likely.max(), least=0.2))
     # Within the garment nothing is half covered, though its rim stays soft.
     core = cv2.erode((shares > 0.5).view(np.uint8), np.ones((3, 3), np.uint8))
-    return np.asarray(np.minimum(np.maximum(shares, core), 1 - view.material("skin", "hair")))
+    return np.asarray(np.maximum(shares, core))

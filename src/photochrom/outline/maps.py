@@ -26,6 +26,6 @@ def without_specks(shares: Floats) -> Floats:
 
 def pieces_in(shares: Floats, flags: NDArray[np.bool_], least: float) -> Floats:
     """The connected pieces of a map of which more than some share is flagged."""
-    labels = cv2.connectedComponents((shares > 0.25).view(np.uint8))[1].ravel()
+    labels = cv2.connectedComponents((shares > 0.3).view(np.uint8))[1].ravel()
     kept = np.bincount(labels, flags.ravel()) > least * np.bincount(labels)
     return np.asarray(shares * (kept[labels] & (labels > 0)).reshape(shares.shape), np.float32)

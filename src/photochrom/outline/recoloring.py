@@ -36,7 +36,8 @@ def with_own_color(region: Region, photo: Photo, reach: float) -> Region:
     contrast = min(np.median(distance[band]), np.linalg.norm(own))
     if contrast < _DISTINCT:
         return region
-    alike = (2 - 3.5 * distance / contrast).clip(0, 1) * ~inside
+    tolerance = min(contrast / 2, 3 * np.median(distance[inside][::4]) + 0.02)
+    alike = (3 - 2.5 * distance / tolerance).clip(0, 1) * ~inside
     # A patch of the colour that goes on beyond the band is something else, behind the thing.
     labels = cv2.connectedComponents(((alike > 0) & (away > reach / 6)).view(np.uint8))[1]
     alike[(labels > 0) & np.isin(labels, labels[away >= 0.8 * reach])] = 0
