@@ -10,14 +10,17 @@ from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box, fit, resize
 
 MOST_INSTANCES = 12
-_NEARLY_AS_SURE = 0.25
+_NEARLY_AS_SURE = 0.4
+_ONE_OF_SEVERAL = 0.25
+"""A plural, a number or a place says that there are several, so less sure ones count too."""
 
 
 def choose(things: list[Thing], query: Query, frame: Box) -> list[Thing]:
     """`things` come surest first."""
     if not things:
         return []
-    least = things[0].score * _NEARLY_AS_SURE
+    several = query.plural or query.number or query.place
+    least = things[0].score * (_ONE_OF_SEVERAL if several else _NEARLY_AS_SURE)
     things = [thing for thing in things if thing.score >= least]
     count = 1 if query.is_single else MOST_INSTANCES
     if query.is_single:  # "the coat" is the sitter's, and not a bystander's

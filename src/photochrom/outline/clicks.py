@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from photochrom.outline.faces import Faces
 from photochrom.outline.garments import garment_at
 from photochrom.outline.maps import pieces_in, sigmoid, without_specks
-from photochrom.outline.recoloring import with_own_color
+from photochrom.outline.own_color import with_own_color
 from photochrom.outline.region import Choices, Region
 from photochrom.outline.view import View
 from photochrom.photo.color import Floats
@@ -39,6 +39,8 @@ def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
         shares = garment_at(view, xy, logits, scores)
     else:
         shares = _meant(view, name, masks, scores)
+    if shares.max() <= 0.5:
+        shares = _surest(masks, scores)
 
     meant = view.region(shares, name)
     if not features and name not in _BOUNDLESS:
@@ -49,8 +51,8 @@ def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
     if name in ("skin", "hair", "clothes"):
         masks[_WHOLE] = _with_head(view, np.maximum(masks[_WHOLE], shares))
         names[_WHOLE] = "person"
-    regions = [*filter(None, (*features, meant, *map(view.region, masks, names)))]
-    return _distinct(regions or [_spot(view, xy).named(name)])
+    offered = filter(None, map(view.region, masks, names))
+    return _distinct([*features, meant or _spot(view, xy).named(name), *offered])
 
 
 def _meant(view: View, name: str, masks: list[Floats], scores: Floats) -> Floats:
@@ -63,6 +65,10 @@ def _meant(view: View, name: str, masks: list[Floats], scores: Floats) -> Floats
     if name == "skin":
         person = _WHOLE if scores[_WHOLE] > _CONFIDENT else int(scores.argmax())
         return np.minimum(masks[person], view.material("skin"))
+    return _surest(masks, scores)
+
+
+def _surest(masks: list[Floats], scores: Floats) -> Floats:
     return masks[int(scores.argmax()) if scores.max() > _CONFIDENT else _PART]
 
 

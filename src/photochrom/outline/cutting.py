@@ -9,7 +9,7 @@ from photochrom.outline import vocabulary as nouns
 from photochrom.outline.detection import PLAUSIBLE, SURE, Detections, share_in
 from photochrom.outline.garments import garment_at
 from photochrom.outline.maps import sigmoid, without_specks
-from photochrom.outline.recoloring import with_own_color
+from photochrom.outline.own_color import with_own_color
 from photochrom.outline.region import Region, Thing
 from photochrom.outline.view import View
 from photochrom.photo.resample import Box

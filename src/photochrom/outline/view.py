@@ -1,8 +1,7 @@
 """`View`: a box of a photo as the segmenter and the colorizer see it."""
 
 import math
-from collections import deque
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -35,7 +34,9 @@ class View:
         self.size = size if self.box.size[0] >= self.box.size[1] else size[::-1]
         self.grid = self.size[0] // 4, self.size[1] // 4
         self._materials: dict[tuple[str, ...], Floats] = {}
-        self._closer: deque[View] = deque(maxlen=_MOST_CLOSE_VIEWS)
+        self._close_view = lru_cache(_MOST_CLOSE_VIEWS)(
+            lambda box: View(encoded.model.encode(encoded.photo, box, _CELLS), _CLOSE)
+        )
 
     def closer(self, box: Box) -> "View":
         """`around` a thing that is small in this view; for a larger one, this view."""
@@ -44,13 +45,7 @@ class View:
 
     def around(self, box: Box) -> "View":
         """A close view of a box and its surroundings, from the full-size photo."""
-        square = square_around(box, _ZOOM).cut_to(self.box)
-        for view in self._closer.copy():
-            if view.box.area < 2 * square.area and box.cut_to(view.box) == box:
-                return view
-        view = View(self.encoded.model.encode(self.photo, square, _CELLS), _CLOSE)
-        self._closer.appendleft(view)
-        return view
+        return self._close_view(square_around(box, _ZOOM).cut_to(self.box))
 
     def share_of(self, box: Box) -> float:
         """The larger of a box's width and height, as shares of the view's."""

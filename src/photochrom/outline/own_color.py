@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from photochrom.outline.region import Region
+from photochrom.photo.color import Floats
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import fit
 
-_PIXELS = 250_000
+_PIXELS, _GLANCE = 250_000, 16_000
 _DISTINCT = 0.25
 """In saturation. A sepia print differs far less than this from one spot to the next."""
 
@@ -19,12 +20,11 @@ def with_own_color(region: Region, photo: Photo, reach: float) -> Region:
 
     Otherwise a recoloured shirt keeps a rim of its old colour.
     """
-    if photo.pixels.ndim == 2 or not region:
+    if not region or photo.pixels.ndim == 2 or _has_one_tone(photo):
         return region
     box = region.box.grown(math.ceil(reach), math.ceil(reach)).cut_to(photo.box)
     size = fit(*box.size, _PIXELS)
-    lightness, chroma = photo.part(box, size).colors(size)
-    saturation = chroma / (lightness[..., None] + 0.1)
+    saturation = _saturation(photo.part(box, size))
     shares = region.over(box, size)
     inside = shares > 0.5
     away = cv2.distanceTransform((~inside).view(np.uint8), cv2.DIST_L2, 3) * box.size[0] / size[0]
@@ -43,3 +43,14 @@ def with_own_color(region: Region, photo: Photo, reach: float) -> Region:
     alike[(labels > 0) & np.isin(labels, labels[away >= 0.8 * reach])] = 0
     labels = cv2.connectedComponents((inside | (alike > 0)).view(np.uint8))[1]
     return region | Region.of_map(box, alike * np.isin(labels, labels[inside]))
+
+
+def _has_one_tone(photo: Photo) -> bool:
+    """A quick look, which spares scans of gray and toned prints the rest."""
+    return bool(np.ptp(_saturation(photo.within(_GLANCE)), axis=(0, 1)).max() < _DISTINCT)
+
+
+def _saturation(photo: Photo) -> Floats:
+    """(h, w, 2): chroma over lightness, which is the same in light and in shade."""
+    lightness, chroma = photo.colors(photo.size)
+    return chroma / (lightness[..., None] + 0.1)
