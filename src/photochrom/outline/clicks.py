@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from photochrom.outline.faces import Faces
 from photochrom.outline.garments import garment_at
-from photochrom.outline.maps import pieces_in, sigmoid, without_specks
+from photochrom.outline.maps import labels_of, pieces_in, sigmoid, without_specks
 from photochrom.outline.own_color import with_own_color
 from photochrom.outline.region import Choices, Region
 from photochrom.outline.view import View
@@ -97,7 +97,7 @@ def _with_head(view: View, person: Floats) -> Floats:
 
 def _features_at(view: View, faces: Faces, xy: Floats) -> list[Region]:
     """The iris and its eye, or the lips, if a click on a face is on either."""
-    _, labels = cv2.connectedComponents((view.material("skin") > 0.25).view(np.uint8))
+    labels = labels_of(view.material("skin") > 0.25)
     patch = _box_of(view, labels == view.read(labels, xy), xy)
     # The patch of skin may go on down the neck, and the face is its top.
     face = faces(patch._replace(bottom=min(patch.bottom, patch.top + patch.size[0] * 4 // 3)))

@@ -23,7 +23,7 @@ def garment_at(view: View, xy: Floats, logits: Floats, scores: Floats) -> Floats
     evidence = gather(view, xy, logits, scores)
     likely = predict("click", ClickHead.inputs(evidence))[0]
     # A neighbour's dress may look the same, but is in none of the segmenter's masks.
-    rough = without_specks(pieces_in(likely, (logits > 0).any(0), least=0.25))
+    rough = without_specks(pieces_in(likely, logits.max(0) > 0, least=0.25))
     if rough.max() <= 0.5:
         return sigmoid(logits[scores.argmax()])
     # Where the head doubts, but a hint would spread, as to a dress's skirt, the segmenter decides.

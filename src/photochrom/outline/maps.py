@@ -14,11 +14,16 @@ def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 
+def labels_of(flags: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """A number from 1 for each connected piece of what is flagged, and 0 elsewhere."""
+    return np.asarray(cv2.connectedComponents(flags.view(np.uint8))[1], np.int32)
+
+
 def without_specks(shares: Floats) -> Floats:
     """Less the islands and holes that are tiny beside the rest, and are only doubt."""
     inside = shares > 0.5
     for value, side, least in (0, inside, _ISLAND), (1, ~inside, _HOLE):
-        labels = cv2.connectedComponents(side.view(np.uint8))[1]
+        labels = labels_of(side)
         tiny = side & (np.bincount(labels.ravel()) < least * inside.sum())[labels]
         shares = np.where(tiny, np.float32(value), shares)
     return shares
@@ -26,6 +31,6 @@ def without_specks(shares: Floats) -> Floats:
 
 def pieces_in(shares: Floats, flags: NDArray[np.bool_], least: float) -> Floats:
     """The connected pieces of a map of which more than some share is flagged."""
-    labels = cv2.connectedComponents((shares > 0.3).view(np.uint8))[1].ravel()
+    labels = labels_of(shares > 0.3).ravel()
     kept = np.bincount(labels, flags.ravel()) > least * np.bincount(labels)
     return np.asarray(shares * (kept[labels] & (labels > 0)).reshape(shares.shape), np.float32)

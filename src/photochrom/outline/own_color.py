@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from photochrom.outline.maps import labels_of
 from photochrom.outline.region import Region
 from photochrom.photo.color import Floats
 from photochrom.photo.photo import Photo
@@ -39,9 +40,9 @@ def with_own_color(region: Region, photo: Photo, reach: float) -> Region:
     tolerance = min(contrast / 2, 3 * np.median(distance[inside][::4]) + 0.02)
     alike = (3 - 2.5 * distance / tolerance).clip(0, 1) * ~inside
     # A patch of the colour that goes on beyond the band is something else, behind the thing.
-    labels = cv2.connectedComponents(((alike > 0) & (away > reach / 6)).view(np.uint8))[1]
+    labels = labels_of((alike > 0) & (away > reach / 6))
     alike[(labels > 0) & np.isin(labels, labels[away >= 0.8 * reach])] = 0
-    labels = cv2.connectedComponents((inside | (alike > 0)).view(np.uint8))[1]
+    labels = labels_of(inside | (alike > 0))
     return region | Region.of_map(box, alike * np.isin(labels, labels[inside]))
 
 

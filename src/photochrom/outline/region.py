@@ -52,7 +52,7 @@ class Region:
         if not used.area:
             return Region(Box(0, 0, 1, 1), np.zeros((1, 1), np.uint8), self.name)
         step = np.divide(self.box.size, self.coverage.shape[::-1])
-        low, high = np.floor(used[:2] * step + 1e-6), np.ceil(used[2:] * step - 1e-6)
+        low, high = np.floor(step * used[:2] + 1e-6), np.ceil(step * used[2:] - 1e-6)
         box = Box(*map(int, (*low, *high))).moved(*self.box[:2])
         return Region(box, sample(self.coverage, self.box, box, used.size), self.name)
 
@@ -116,10 +116,11 @@ class Region:
         inside = np.pad(shares > shares.max() / 2, 1).view(np.uint8)
         depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)[1:-1, 1:-1]
         rows, columns = np.nonzero(depth)
-        room, chosen = depth[rows, columns], []
+        room = depth[rows, columns]
+        chosen: list[int] = []
         # Each point is the centre of the largest disc that holds no edge and no earlier point.
         while len(chosen) < count and room.any():
-            chosen.append(index := room.argmax())
+            chosen.append(index := int(room.argmax()))
             room = np.minimum(room, np.hypot(rows - rows[index], columns - columns[index]) / 2)
         across = (np.stack([columns[chosen], rows[chosen]], 1) + 0.5) / size
         return np.asarray(across * self.box.size + self.box[:2] - 0.5, np.float32)

@@ -69,8 +69,8 @@ class Search:
         scope = replace(scope, turn=(0, 1))
         if owners:
             # Each owner has one, unless the noun is plural.
-            query = replace(query, definite=True)
-            found = (self._sought(query, replace(scope, owner=owner)) for owner in owners)
+            theirs = replace(query, definite=True)
+            found = (self._sought(theirs, replace(scope, owner=owner)) for owner in owners)
             return list(dict.fromkeys(region for regions in found for region in regions))
         if query.owner.implied and len(self.detections(self.view).people()) <= 1:
             return self._sought(query, scope)
@@ -164,7 +164,7 @@ class Search:
             return share_in(thing.box, owner.box) > 0.25
         if share_in(thing.box, owner.box) < 0.5:
             return False
-        return owner.over(thing.box, fit(*thing.box.size, 1024)).mean() > 0.3
+        return bool(owner.over(thing.box, fit(*thing.box.size, 1024)).mean() > 0.3)
 
     def _dressed_alike(self, regions: list[Region]) -> list[Region]:
         """Uniforms share a colour: keep those between which the colorizer spreads a hint."""

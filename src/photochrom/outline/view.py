@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property, lru_cache
+from typing import cast
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from photochrom.outline.edges import GuidedFilter
 from photochrom.outline.region import Region
 from photochrom.outline.segmenter import WINDOW, Embedding, Segmenter, load_segmenter
 from photochrom.photo.color import Floats, lightness_to_gray
-from photochrom.photo.resample import Box, fit, resize, sample
+from photochrom.photo.resample import Array, Box, fit, resize, sample
 
 _WHOLE = 3 * WINDOW, 2 * WINDOW
 """The segmenter's input, long side first. Its native 1024 x 1024 takes four times as long."""
@@ -100,11 +101,11 @@ class View:
         """The photo's pixels (..., 2), from 0 to 1 across the box."""
         return np.asarray((xy + 0.5 - self.box[:2]) / self.box.size, np.float32)
 
-    def read(self, plane: Floats, xy: Floats) -> Floats:
+    def read(self, plane: Array, xy: Floats) -> Array:
         """The value, under one of the photo's pixels, of a map (H, W, ...) of any size."""
         size = np.array(plane.shape[1::-1])
         column, row = (self.across(xy) * size).astype(np.intp).clip(0, size - 1)
-        return np.asarray(plane[row, column])
+        return cast(Array, plane[row, column])
 
     def shares(self, region: Region) -> Floats:
         return region.over(self.box, self.grid)
@@ -112,7 +113,7 @@ class View:
     def region(self, shares: Floats, name: str = "") -> Region:
         """Where a map is over a half, with its edge fitted to the photo's."""
         near = cv2.dilate((shares > 0.5).view(np.uint8), np.ones((5, 5), np.uint8))
-        box = Region(self.box, near, name).trimmed().box
+        box = Region(self.box, np.asarray(near, np.uint8)).trimmed().box
         scale = fit(*self.box.size, _REGION_PIXELS)[0] / self.box.size[0]
         size = math.ceil(box.size[0] * scale), math.ceil(box.size[1] * scale)
         solid = (4 * sample(shares, self.box, box, size) - 1.5).clip(0, 1)

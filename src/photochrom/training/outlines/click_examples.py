@@ -53,7 +53,7 @@ def groups(folder: Path, random: np.random.Generator) -> Iterator[Scene]:
             label = loadmat(file)["groundtruth"].astype(np.uint16)
             photo = read_photo(folder / "photos" / f"{file.stem}.jpg")
             box = Box.around(label).grown(120 if count == 1 else 0, 30).cut_to(photo.box)
-            box = box._replace(bottom=min(box.top + box.size[1] * shown // 100, box.bottom))
+            box = box._replace(bottom=min(box.top + int(box.size[1] * shown) // 100, box.bottom))
             size = int(box.size[0] * height // box.size[1]), int(height)
             pictures.append(photo.part(box, size).rgb())
             label = np.where(label, label + 100 * turn, 0)[box.slices]
