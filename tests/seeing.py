@@ -16,6 +16,8 @@ SUIT_ELSEWHERE = (70, 300)
 FACE = (225, 125)
 HAIR = (225, 40)
 WALL = (330, 60)
+ABOVE_THE_SUIT = slice(149)
+"""Rows. The top of its neck ring is in row 149."""
 HUES = {"red": 0, "orange": 25, "blond": 35, "yellow": 60, "olive": 75, "green": 120, "teal": 165}
 HUES |= {"blue": 235, "purple": 295}
 

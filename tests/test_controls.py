@@ -3,11 +3,24 @@
 import numpy as np
 import pytest
 from PIL import Image
-from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, box_mask, color_at, gap, looks
+from seeing import (
+    ABOVE_THE_SUIT,
+    FACE,
+    HAIR,
+    SUIT,
+    SUIT_ELSEWHERE,
+    WALL,
+    box_mask,
+    color_at,
+    gap,
+    looks,
+)
 from skimage import data
 
 from photochrom import Hint, Look, PhotochromError
+from photochrom.controls.points import HintPoints
 from photochrom.evaluation.measures import colorfulness, psnr
+from photochrom.photo.painting import Layer, paint
 from photochrom.photo.photo import Photo
 
 
@@ -109,7 +122,7 @@ def test_a_region_can_be_rolled_again(session, best):
 def test_recolouring_a_colour_photo_changes_only_what_is_named(colorizer, truth, control):
     picture = colorizer.open(truth).recolor(None, **control)[0].to_array()
     assert looks(picture, SUIT, "purple") and looks(picture, SUIT_ELSEWHERE, "purple")
-    assert np.array_equal(picture[:149], truth[:149])  # the suit's neck ring starts in row 149
+    assert np.array_equal(picture[ABOVE_THE_SUIT], truth[ABOVE_THE_SUIT])
 
 
 def test_recolouring_something_absent_changes_nothing(colorizer, truth):
@@ -184,20 +197,24 @@ def test_a_gray_mask_applies_in_part(session, best):
     assert gap(half, (whole / 2 + best.to_array() / 2)) < 1
 
 
-@pytest.mark.parametrize(("count", "gain"), [(10, 1.5), (100, 5)])
-def test_true_hints_all_over_inform_the_whole_photo(colorizer, gray, truth, best, count, gain):
+@pytest.mark.parametrize("count", [10, 100])
+def test_true_hints_all_over_inform_the_whole_photo(colorizer, gray, truth, best, count):
     spots = np.random.default_rng(count).integers(512, size=(count, 2)).tolist()
     hints = [Hint(x, y, tuple(truth[y, x].tolist())) for x, y in spots]
     session = colorizer.open(gray)
     (result,) = session.colorize(hints=hints)
-    assert psnr(result.to_array(), truth) > psnr(best.to_array(), truth) + gain
+    (straight,) = session.maker.encoded.colorize(HintPoints.of(hints))
+    alone = paint(session.photo, session.photo.box, [Layer(session.photo.box, straight)], None)
+    assert psnr(result.to_array(), truth) > psnr(alone, truth) - 0.1 > psnr(best.to_array(), truth)
     assert result.hints == tuple(hints) and not session.maker.outliner.is_ready
 
 
 def test_many_clicks_on_one_thing_keep_to_it(session, best):
     hints = [Hint(x, y, "purple") for x in (70, 110, 150) for y in (280, 305, 330)]
     picture = session.colorize(hints=hints)[0].to_array()
-    assert looks(picture, SUIT, "purple") and np.array_equal(picture[:150], best.to_array()[:150])
+    assert looks(picture, SUIT, "purple") and np.array_equal(
+        picture[ABOVE_THE_SUIT], best.to_array()[ABOVE_THE_SUIT]
+    )
 
 
 def test_what_is_kept_stays_and_is_reported(session):

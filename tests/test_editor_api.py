@@ -14,7 +14,18 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 from psd_tools import PSDImage
-from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, Remembering, color_at, gap, looks
+from seeing import (
+    ABOVE_THE_SUIT,
+    FACE,
+    HAIR,
+    SUIT,
+    SUIT_ELSEWHERE,
+    WALL,
+    Remembering,
+    color_at,
+    gap,
+    looks,
+)
 
 from photochrom.editor import document, store
 from photochrom.editor.app import create_app
@@ -100,7 +111,9 @@ def test_each_layer_is_switched_weakened_recoloured_and_deleted_alone(opened):
     first = opened.do("click", path=[SUIT], color=PURPLE)
     second = opened.do("click", path=[HAIR], color=GREEN)
     assert looks(first, SUIT_ELSEWHERE, "purple") and looks(second, HAIR, "green")
-    assert np.array_equal(first[:150], plain[:150]) and np.array_equal(second[260:], first[260:])
+    assert np.array_equal(first[ABOVE_THE_SUIT], plain[ABOVE_THE_SUIT]) and np.array_equal(
+        second[260:], first[260:]
+    )
     hair, suit = opened.rows
     assert (hair["name"], hair["swatch"], suit["swatch"]) == ("hair", GREEN, PURPLE)
 
@@ -110,9 +123,14 @@ def test_each_layer_is_switched_weakened_recoloured_and_deleted_alone(opened):
     half = opened.do("layer", id=suit["id"], on=True, strength=0.5)
     assert gap(half[260:], first[260:] / 2 + plain[260:] / 2) < 0.5
     red = opened.do("layer", id=suit["id"], strength=1, color=RED)
-    assert looks(red, SUIT_ELSEWHERE, "red") and np.array_equal(red[:150], second[:150])
+    assert looks(red, SUIT_ELSEWHERE, "red") and np.array_equal(
+        red[ABOVE_THE_SUIT], second[ABOVE_THE_SUIT]
+    )
     assert looks(opened.do("layer", id=suit["id"], text="yellow"), SUIT_ELSEWHERE, "yellow")
-    assert gap(opened.do("layer", id=suit["id"], reroll=True)[:150], second[:150]) == 0
+    assert (
+        gap(opened.do("layer", id=suit["id"], reroll=True)[ABOVE_THE_SUIT], second[ABOVE_THE_SUIT])
+        == 0
+    )
     assert np.array_equal(opened.do("delete", id=suit["id"])[260:], plain[260:])
 
 
