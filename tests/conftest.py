@@ -1,17 +1,45 @@
+import hashlib
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 from hypothesis import settings
 from PIL import Image
 from skimage import data
 
 from photochrom import Colorizer
 from photochrom.cli import main
+from photochrom.model.detector import Detector
+from photochrom.outline.segmenter import Segmenter
 from photochrom.photo.photo import Photo
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+
+
+def remembering(method):
+    """Many tests open the same photo, and a pretrained model's pass over it is their main cost."""
+    answers = {}
+
+    def remembered(self, gray):
+        pixels = np.ascontiguousarray(gray.cpu() if torch.is_tensor(gray) else gray)
+        key = getattr(self, "dtype", None), pixels.shape, hashlib.sha256(pixels).digest()
+        if key not in answers:
+            answers[key] = method(self, gray)
+        return answers[key]
+
+    return remembered
+
+
+Segmenter.embed = remembering(Segmenter.embed)
+Detector.propose = remembering(Detector.propose)
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,8 @@ def hub(tmp_path, monkeypatch):
     endpoint = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setenv("PHOTOCHROM_CACHE", str(tmp_path))
     monkeypatch.setattr(
-        pretrained, "hf_hub_download", lambda *a, **k: hf_hub_download(*a, **k, endpoint=endpoint)
+        "huggingface_hub.hf_hub_download",
+        lambda *a, **k: hf_hub_download(*a, **k, endpoint=endpoint),
     )
     yield server
     server.shutdown()

@@ -1,11 +1,13 @@
-"""Files of other people's models: fetched on first need, pinned by revision and by hash."""
+"""Files of other people's models: fetched on first need, pinned by revision and by hash.
+
+The Hub's client is imported where it is used, since automatic colour never needs it.
+"""
 
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
@@ -16,6 +18,8 @@ from photochrom.photo.digest import sha256
 
 def cache_folder() -> Path:
     """Where models are kept: the Hugging Face cache, unless PHOTOCHROM_CACHE names another."""
+    from huggingface_hub import constants
+
     return Path(os.environ.get("PHOTOCHROM_CACHE") or constants.HF_HUB_CACHE).expanduser()
 
 
@@ -38,6 +42,8 @@ class Pretrained:
 
         `verify` checks again those that it has, and replaces any that were damaged since.
         """
+        from huggingface_hub import try_to_load_from_cache
+
         for name in self.hashes:
             cached = try_to_load_from_cache(self.repository, name, cache_folder(), self.revision)
             if not isinstance(cached, str):
@@ -56,6 +62,8 @@ class Pretrained:
             raise ModelError(f"{path} is damaged; run `photochrom download` to mend it") from error
 
     def _download(self, name: str, again: bool) -> Path:
+        from huggingface_hub import hf_hub_download
+
         _DOWNLOADING[self.repository] = self
         try:
             path = Path(
