@@ -46,7 +46,7 @@ def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
     if not features and name not in _BOUNDLESS:
         meant = _looked_at_closely(view, shares, xy, name) or meant
     if name in ("clothes", "thing"):
-        meant = with_own_color(meant, view.photo, view.encoded.cell_size)
+        meant = with_own_color(meant, view.photo, 2 * view.encoded.cell_size)
     names = [name] * len(masks)
     if name in ("skin", "hair", "clothes"):
         masks[_WHOLE] = _with_head(view, np.maximum(masks[_WHOLE], shares))

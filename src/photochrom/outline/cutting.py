@@ -32,7 +32,7 @@ def outline_of(view: View, detections: Callable[[View], Detections], thing: Thin
         return face & skin_or_hair(view, "skin", face) or face
     if head not in nouns.WORN:
         whole = thing_in(view, thing.box, thing.name)
-        return with_own_color(whole, view.photo, view.encoded.cell_size)
+        return with_own_color(whole, view.photo, 2 * view.encoded.cell_size)
     garment = _garment_in(view, thing.box, thing.name)
     if garment and thing.score < PLAUSIBLE:
         # So weak a box may hold only a half of the garment, and a click finds the rest.
@@ -45,7 +45,7 @@ def outline_of(view: View, detections: Callable[[View], Detections], thing: Thin
         on_it = other.box.area < thing.box.area / 2 and share_in(other.box, thing.box) > 0.75
         if on_it and other.name not in (*nouns.NOT_COVERING, head):
             garment -= thing_in(view, other.box, other.name)
-    return with_own_color(garment, view.photo, view.encoded.cell_size)
+    return with_own_color(garment, view.photo, 2 * view.encoded.cell_size)
 
 
 def thing_in(view: View, box: Box, name: str) -> Region:
