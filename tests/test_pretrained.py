@@ -11,7 +11,6 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from photochrom.errors import ModelError
-from photochrom.model import pretrained
 from photochrom.model.pretrained import Pretrained, downloads
 
 REVISION = "a" * 40
