@@ -206,3 +206,18 @@ def test_format_1_keeps_its_switches_and_a_colour_photos_own_colours():
 def test_a_bad_project_is_refused(number, change, message):
     with pytest.raises(PhotochromError, match=message):
         Project.open(changed(number, change))
+
+
+def test_a_format_1_project_of_a_raw_file_keeps_the_preview_that_it_was_made_on(shared_cases):
+    file, again = io.BytesIO(), io.BytesIO()
+    with zipfile.ZipFile(Path(__file__).parent / "stored" / "format-1.photochrom") as stored:
+        manifest = json.loads(stored.read("project.json"))
+        base = manifest["base"][0] | {"box": [0, 0, 40, 40]}
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("project.json", json.dumps(manifest | {"base": [base], "steps": []}))
+            archive.writestr(base["chroma"]["file"], stored.read(base["chroma"]["file"]))
+            archive.write(shared_cases / "files" / "scan.dng", "photo")
+    project = Project.open(file)
+    project.write(again)
+    assert project.result().size == (40, 40)
+    assert np.array_equal(Project.open(again).result().to_array(), project.result().to_array())

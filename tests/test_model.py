@@ -145,10 +145,11 @@ def test_format_1_weights_open_whole_and_give_the_colours_that_they_gave(monkeyp
     colorizer = Colorizer(FORMAT_1)
     state = colorizer.model.network.state_dict()
     assert all(torch.equal(state[name], v.float()) for name, v in load_file(FORMAT_1).items())
-    (chroma,) = colorizer.model.encode(Photo(data.camera()[::8, ::8].copy()), cells=64).colorize()
-    # From version 0.1.0: the mean of the transformer's codes, decoded.
-    expected = [[0.0136, 0.0639], [0.0186, 0.0195], [0.0279, 0.0314]]
-    assert chroma[[8, 30, 56], [8, 20, 50]] == pytest.approx(np.array(expected), abs=1e-3)
+    (chroma,) = colorizer.model.encode(Photo(data.camera()[::12, ::12].copy()), cells=64).colorize()
+    # From version 0.1.0: the mean of the transformer's codes, decoded. That version did not blur
+    # the backbone's view, and nor do we when a photo is this small.
+    expected = [[0.0041, 0.0533], [-0.0154, 0.0012], [0.0353, 0.0284]]
+    assert chroma[[5, 20, 38], [5, 14, 34]] == pytest.approx(np.array(expected), abs=1e-3)
     assert len(colorizer.open(data.camera()[::8, ::8]).colorize(variants=2)) == 2
 
 

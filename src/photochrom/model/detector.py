@@ -1,6 +1,6 @@
 """OWL-ViT, a CLIP with a box head: finds things by name, in place of the paper's sliding window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from tokenizers import Regex, Tokenizer, pre_tokenizers
@@ -14,6 +14,7 @@ from photochrom.model.pretrained import OWL_VIT
 SIDE = 768
 _PATCH = 32
 _GRID = SIDE // _PATCH
+_MOST_PARTS, _OVERLAP = 4, 0.2
 _LAYERS = 12
 _LONGEST_QUERY = 16
 _START, _END = 49406, 49407
@@ -32,17 +33,22 @@ _LAYOUT = Layout(
 
 @dataclass(frozen=True)
 class Proposals:
-    """One candidate object for each of the 576 patches. Any name can be scored against them."""
+    """Candidate objects, one for each of 576 patches a view. Any name can be scored on them."""
 
     boxes: Tensor
-    """(576, 4): left, top, right and bottom, in 0..1 across the photo."""
+    """(P, 4): left, top, right and bottom, in 0..1 across the photo."""
     embeddings: Tensor
     shift: Tensor
     scale: Tensor
 
     def scores(self, names: Tensor) -> Tensor:
-        """Logits (576, Q) for the embeddings (Q, 512) of some names."""
+        """Logits (P, Q) for the embeddings (Q, 512) of some names."""
         return (self.embeddings @ names.T + self.shift) * self.scale
+
+
+def _squared(gray: Tensor) -> Tensor:
+    square: Tensor = F.interpolate(gray[None, None], (SIDE, SIDE), mode="bilinear")
+    return square[0, 0]
 
 
 class Detector(nn.Module):
@@ -81,6 +87,27 @@ class Detector(nn.Module):
         pieces = pre_tokenizers.Split(Regex(r"\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"), "removed", True)
         as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False)
         self.tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pieces, as_bytes])
+
+    def survey(self, gray: Tensor) -> Proposals:
+        """For `gray` (H, W) of any shape.
+
+        Things in a long picture are hard to recognize once it is squashed to a square, so it is
+        also seen in overlapping parts. A box that a part's edge may have cut is left out.
+        """
+        axis = int(gray.shape[1] > gray.shape[0])
+        parts = min(round(gray.shape[axis] / gray.shape[1 - axis] - 0.3), _MOST_PARTS)
+        found = [self.propose(_squared(gray))]
+        for index in range(parts if parts > 1 else 0):
+            length = (1 + _OVERLAP) / parts
+            start = (1 - length) * index / (parts - 1)
+            pixels = (int(share * gray.shape[axis]) for share in (start, length))
+            part = self.propose(_squared(gray.narrow(axis, *pixels)))
+            boxes, sides = part.boxes.clone(), slice(1 - axis, None, 2)
+            low, high = boxes[:, sides].T
+            whole = ((low > 0.02) | (index == 0)) & ((high < 0.98) | (index == parts - 1))
+            boxes[:, sides] = start + length * boxes[:, sides]
+            found.append(Proposals(*(x[whole] for x in vars(replace(part, boxes=boxes)).values())))
+        return Proposals(*map(torch.cat, zip(*(vars(one).values() for one in found), strict=True)))
 
     @torch.inference_mode()
     def propose(self, gray: Tensor) -> Proposals:

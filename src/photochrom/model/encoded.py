@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from photochrom.model.backbone import TAPS
 from photochrom.model.config import BOLDNESS, style_of
-from photochrom.model.detector import SIDE, Proposals
+from photochrom.model.detector import Proposals
 from photochrom.model.gray_encoder import Gray
 from photochrom.model.hybrid_transformer import MASK, Prior
 from photochrom.model.materials import MATERIALS, pooled_materials
@@ -135,8 +135,7 @@ class Encoded:
 
     @cached_property
     def proposals(self) -> Proposals:
-        square = F.interpolate(self.view.whole, (SIDE, SIDE), mode="bilinear")
-        return self.model.detector.propose(square[0, 0])
+        return self.model.detector.survey(self.view.whole[0, 0])
 
     @cached_property
     def prior(self) -> Prior:

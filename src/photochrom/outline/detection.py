@@ -31,7 +31,7 @@ _LISTED_AREA = 2e-4, 0.85
 
 
 class Detections:
-    """The detector's 576 candidate boxes on a photo, or on a box of it."""
+    """The detector's candidate boxes on a photo, or on a box of it."""
 
     def __init__(self, encoded: Encoded) -> None:
         self._detector, self._proposals = encoded.model.detector, encoded.proposals
@@ -52,13 +52,17 @@ class Detections:
             enough |= sigmoid(logits) > VOUCHED
         return _distinct(self._things(noun, scores, np.flatnonzero(enough)))
 
-    def people(self, noun: str = "person") -> list[Thing]:
-        """Those who may be called by a noun for people, the most fitting first."""
+    def people(self, noun: str = "person", placed: bool = False) -> list[Thing]:
+        """Those who may be called by a noun for people, the most fitting first.
+
+        If the words have `placed` someone, that counts for more than a slight lead in sex.
+        """
         head = noun.rpartition(" ")[2]
         sign = (head in vocabulary.MALE) - (head in vocabulary.FEMALE)
         leads = {index: sign * self._maleness[index] for index in self._people}
         fitting = [index for index, lead in leads.items() if lead >= 0]
-        fitting = fitting or [index for index, lead in leads.items() if lead > -_CLEAR_LEAD]
+        if placed or not fitting:
+            fitting = [index for index, lead in leads.items() if lead > -_CLEAR_LEAD]
         scores = sigmoid(self._kinds.max(1) if noun == "person" else self._logits((noun,))[:, 0])
         return sorted(self._things(noun, scores, fitting), key=lambda person: -person.score)
 
@@ -109,7 +113,7 @@ class Detections:
         return np.asarray(self._logits(vocabulary.EVERYDAY).max(1))
 
     def _logits(self, names: tuple[str, ...]) -> Floats:
-        """(576, names)."""
+        """(boxes, names)."""
         return np.asarray(self._proposals.scores(self._detector.embed_names(names)).numpy())
 
     def _scores(self, logits: Floats) -> Floats:

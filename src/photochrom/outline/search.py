@@ -89,7 +89,7 @@ class Search:
             return [*map(self.outline, heads)] or [skin_or_hair(self.view, "hair", scope.area)]
         if head in (*nouns.EYES, *nouns.LIPS):
             return self._face_parts(query, scope)
-        things = self._candidates(noun, scope)
+        things = self._candidates(noun, scope, bool(query.place))
         if query.color is not None and scope.chroma is not None:
             things = of_color(things, query.color, self.outline, scope.chroma, self.view.box)
         regions = [self.outline(thing) for thing in self._chosen(things, query, scope)]
@@ -123,11 +123,11 @@ class Search:
                 return sorted(several, key=lambda thing: -thing.box.area)[turn : turn + 1]
         return choose(things, query, self.view.box)
 
-    def _candidates(self, noun: str, scope: Scope) -> list[Thing]:
+    def _candidates(self, noun: str, scope: Scope, placed: bool = False) -> list[Thing]:
         """The things of that name in the scope, the surest first."""
         head = noun.rpartition(" ")[2]
         if head in nouns.PEOPLE:
-            people = self.detections(self.view).people(noun)
+            people = self.detections(self.view).people(noun, placed)
             return [person for person in people if _touches(person.box, scope.within)]
         things = self._detected(self.view, noun, scope)
         if things and things[0].score > SURE:

@@ -40,8 +40,9 @@ def read_photo(picture: Picture, page: int = 0) -> Photo:
         return _develop(_from_array(picture))
 
 
-def decode(file: BinaryIO, page: int = 0) -> Photo:
-    kind = _identify(file)
+def decode(file: BinaryIO, page: int = 0, as_tiff: bool = False) -> Photo:
+    """`as_tiff` takes a raw file for the TIFF that it is built on, which gives its preview."""
+    kind = formats.WRITTEN["tif"] if as_tiff else _identify(file)
     if page < 0 or (page > 0 and not kind.paged):
         raise PhotoError(f"it has no page {page}; pages are numbered from 0")
     with _explained(f"the {kind.name} file"):

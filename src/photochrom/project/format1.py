@@ -1,5 +1,6 @@
 """The manifest of release 0.1, and its migration."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from pydantic import Field
 from photochrom.controls.hint import Hint, parse_color
 from photochrom.controls.notes import Note
 from photochrom.controls.steps import Kind, Point, Step
+from photochrom.photo import formats
 from photochrom.photo.resample import Box
 from photochrom.project.schema import (
     Array,
@@ -68,7 +70,8 @@ class Manifest1(Header):
     hints: tuple[Hint, ...]
     notes: tuple[Note, ...]
 
-    def migrated(self) -> Manifest:
+    def migrated(self, photo: bytes) -> Manifest:
+        kind = formats.identify(io.BytesIO(photo))
         settings, layers = self.settings, list(self._layers())
         if self.base[0].chroma is None:
             # The sliders did not act on a photo's own colours, so each layer keeps their values.
@@ -79,6 +82,7 @@ class Manifest1(Header):
             format=2,
             name=self.name,
             page=self.page,
+            as_tiff=kind is not None and kind.name == "raw",
             settings=settings,
             layers=layers,
             notes=tuple(note for note in self.notes if note.kind != "conflict"),

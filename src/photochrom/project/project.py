@@ -60,10 +60,12 @@ class Source:
     name: str
     data: bytes = field(repr=False)
     page: int = 0
+    as_tiff: bool = False
+    """Format 1 took a raw file for a TIFF, so its layers belong to that file's preview."""
 
     @cached_property
     def photo(self) -> Photo:
-        return decode(io.BytesIO(self.data), self.page)
+        return decode(io.BytesIO(self.data), self.page, self.as_tiff)
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +177,7 @@ class Project:
             format=2,
             name=self.source.name,
             page=self.source.page,
+            as_tiff=self.source.as_tiff,
             settings=self.work.settings,
             layers=[entry(edit) for edit in self.work.stack.edits],
             notes=self.work.stack.notes,
@@ -205,12 +208,12 @@ def _parse(read_entry: Callable[[str], bytes], source: Source | None) -> Project
     if header.format > FORMAT_VERSION:
         raise PhotoError("a newer Photochrom saved this project; upgrade to open it")
     if header.format == 1:
-        manifest = format1.Manifest1.model_validate_json(text).migrated()
+        manifest = format1.Manifest1.model_validate_json(text).migrated(read("photo"))
     else:
         manifest = Manifest.model_validate_json(text)
     check_adjustment(manifest.settings.saturation, manifest.settings.warmth)
     style_of(manifest.settings.boldness)
-    source = source or Source(manifest.name, read("photo"), manifest.page)
+    source = source or Source(manifest.name, read("photo"), manifest.page, manifest.as_tiff)
     frame = source.photo.box
 
     def array(entry: Array, kind: str, depth: list[int]) -> NDArray[Any]:

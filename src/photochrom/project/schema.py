@@ -59,6 +59,7 @@ class LayerEntry(Entry):
 
 class Manifest(Header):
     format: Literal[2]
+    as_tiff: bool = False
     settings: Settings
     layers: list[LayerEntry] = Field(min_length=1, max_length=MOST_LAYERS)
     notes: tuple[Note, ...] = ()

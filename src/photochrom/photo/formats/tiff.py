@@ -47,6 +47,8 @@ def _pages(tiff: tifffile.TiffFile) -> list[tifffile.TiffPage]:
     for page in listed:
         within = [inner.aspage() for inner in page.pages or ()] if page.is_reduced else []
         pages += [p for p in within or [page] if not (p.is_reduced or p.is_mask)]
+    # Sensor data comes here only from a project that was made on a raw file's preview.
+    pages = [p for p in pages if p.photometric not in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)]
     return pages or listed[:1]
 
 
