@@ -91,7 +91,7 @@ def steadiness(case: Case) -> Iterator[Trial]:
     whole, cut = (
         case.colorizer.open(part).colorize()[0].to_array() for part in (gray, gray[4:, 4:].copy())
     )
-    size = fit(*cut.shape[1::-1], 250_000)
+    size = fit(cut.shape[1], cut.shape[0], 250_000)
     change = lab(resize(whole[4:, 4:], *size)) - lab(resize(cut, *size))
     moved = float((np.linalg.norm(change[..., 1:], axis=-1) > 10).mean())
     yield Trial("cropped by 4 pixels", {"moved": moved, "most_moved": moved})

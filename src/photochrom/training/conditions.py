@@ -44,7 +44,7 @@ def reveal(truth: Tensor, lightness: Tensor, thing: Thing) -> Conditions:
     kinds = _exact(chroma, most), _clicks(chroma, thing, most), _doubtful(chroma, most)
     position, color, weight = (torch.stack(parts, 1) for parts in zip(*kinds, strict=True))
     chosen = torch.arange(len(truth), device=truth.device), kind[:, 0].clamp(max=2)
-    place = centres(*chroma.shape[2:], truth.device)[position[chosen]]
+    place = centres(chroma.shape[2], chroma.shape[3], truth.device)[position[chosen]]
     hints = Points(place, color[chosen], weight[chosen] * (kind < 3))
 
     around = _around(thing)
@@ -78,7 +78,7 @@ def _clicks(chroma: Tensor, thing: Thing, most: int) -> _Hints:
     chance = Chance(len(chroma), chroma.device, axes=2)
     order, place = (
         torch.arange(most, device=chroma.device),
-        centres(*chroma.shape[2:], chroma.device),
+        centres(chroma.shape[2], chroma.shape[3], chroma.device),
     )
     reach = chance.between(0.05, 1.1)
     near = (-(place - place[thing.seed]).square().sum(-1) / reach**2).exp()

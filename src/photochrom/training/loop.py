@@ -78,7 +78,9 @@ def fit(
 
 @torch.no_grad()
 def _follow(average: Network, network: Network, share: float) -> None:
-    slow, fast = ([v for v in one.parameters() if v.requires_grad] for one in (average, network))
+    slow, fast = (
+        [v.data for v in one.parameters() if v.requires_grad] for one in (average, network)
+    )
     torch._foreach_lerp_(slow, fast, share)
 
 

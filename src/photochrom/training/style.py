@@ -105,7 +105,7 @@ class StyleLoss(nn.Module):
         # Pooled first, since the network cannot follow a gradient's finest ripples.
         pooled = F.avg_pool2d(gradients.flatten(0, 1), 4).norm(dim=1)
         sizes = pooled.view(STYLES + 1, -1).mean(1)
-        self.steps += 1
+        self.steps.add_(1)
         self.gradient_sizes.lerp_(sizes / sizes[-1], (1 / self.steps).clamp(min=0.1))
         strengths = torch.tensor(_STRENGTHS).to(style.device, non_blocking=True)
         strengths[-1] *= (self.steps / _DISCRIMINATOR_WARM_UP).clamp(max=1)
