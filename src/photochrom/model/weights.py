@@ -49,7 +49,9 @@ def load_weights(path: Path) -> Network:
             if about["backbone"] != DINOV2.hashes["model.safetensors"]:
                 raise ModelError(f"{path} was trained on another gray encoder")
             state |= _missing_from_format_1(network)
-        network.load_state_dict({name: v.float() for name, v in state.items()}, assign=True)
+        # Copied, since any tensor of the file's would keep all of the file in memory.
+        state = {name: value.to(torch.float32, copy=True) for name, value in state.items()}
+        network.load_state_dict(state, assign=True)
     except FileNotFoundError as error:
         raise ModelError(f"{path}: no such weights file") from error
     except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
