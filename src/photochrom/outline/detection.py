@@ -55,14 +55,16 @@ class Detections:
     def people(self, noun: str = "person", placed: bool = False) -> list[Thing]:
         """Those who may be called by a noun for people, the most fitting first.
 
-        If the words have `placed` someone, that counts for more than a slight lead in sex.
+        If the words have `placed` someone, the detector's guess at sex rules out only those
+        who fit clearly worse than another.
         """
         head = noun.rpartition(" ")[2]
         sign = (head in vocabulary.MALE) - (head in vocabulary.FEMALE)
         leads = {index: sign * self._maleness[index] for index in self._people}
         fitting = [index for index, lead in leads.items() if lead >= 0]
         if placed or not fitting:
-            fitting = [index for index, lead in leads.items() if lead > -_CLEAR_LEAD]
+            best = min(max(leads.values(), default=0), 0) if placed else 0
+            fitting = [index for index, lead in leads.items() if lead > best - _CLEAR_LEAD]
         scores = sigmoid(self._kinds.max(1) if noun == "person" else self._logits((noun,))[:, 0])
         return sorted(self._things(noun, scores, fitting), key=lambda person: -person.score)
 
