@@ -115,7 +115,11 @@ class Case:
         return self.outline([[left, top, right, top, right, bottom, left, bottom]])
 
     def outline(self, polygons: list[list[float]]) -> NDArray[np.bool_]:
+        return square(self.drawn(polygons)) > 127
+
+    def drawn(self, polygons: list[list[float]]) -> Pixels:
+        """White on black, at the photo's own size."""
         mask = Image.new("L", self.original.shape[1::-1])
         for polygon in polygons:
             ImageDraw.Draw(mask).polygon(polygon, 255)
-        return square(np.asarray(mask)) > 127
+        return np.asarray(mask)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
 
 from photochrom.controls.hint import Hint
 from photochrom.evaluation.cases import Case, Trial, square
@@ -24,7 +23,7 @@ _LEAKY = 0.1
 def leak(case: Case) -> Iterator[Trial]:
     """Click the innermost pixel of each outlined person of a group, at the photo's own size."""
     things = case.annotation.things if case.annotation else []
-    people = [_drawn(t.polygons, case) for t in things if t.name == "person" and t.polygons]
+    people = [case.drawn(t.polygons) > 0 for t in things if t.name == "person" and t.polygons]
     people = [person for person in people if person.any()]
     if len(people) < 2:
         return
@@ -49,10 +48,3 @@ def _distances(mask: NDArray[np.bool_]) -> Floats:
     return np.asarray(
         cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     )
-
-
-def _drawn(polygons: list[list[float]], case: Case) -> NDArray[np.bool_]:
-    mask = Image.new("L", case.original.shape[1::-1])
-    for polygon in polygons:
-        ImageDraw.Draw(mask).polygon(polygon, 255)
-    return np.asarray(mask) > 0

@@ -90,7 +90,7 @@ class Encoded:
         a map in 0..1. Both may have any size.
         """
         hints = None if points is None else self._hints(points)
-        style = self._style(boldness)
+        style = self.style(boldness)
         with self.model.running():
             sampler = Sampler(self.model.network, self.gray, self.prior, hints, style)
             codes = sampler.codes(self._known_tokens(known, free), int(count), int(seed), sampling)
@@ -99,7 +99,7 @@ class Encoded:
     def reconstruct(self, chroma: Floats) -> Floats:
         """Chroma (H, W, 2) through the Chroma-VQGAN's tokens and back."""
         codes = self.model.network.codebook.codes[self._tokens(chroma)]
-        return self._decode(codes, None, self._style(0))
+        return self._decode(codes, None, self.style(0))
 
     def palette(self, xy: Floats) -> Palette:
         """How likely each colour is at some of the photo's pixels (K, 2), without hints."""
@@ -142,7 +142,8 @@ class Encoded:
         with self.model.running():
             return self.model.network.prior(self.gray)
 
-    def _style(self, boldness: float) -> Tensor:
+    def style(self, boldness: float) -> Tensor:
+        """(1, STYLES), on the model's device."""
         return torch.tensor([style_of(boldness)], device=self.model.device)
 
     def _indices(self, xy: Floats, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:

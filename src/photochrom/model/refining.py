@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photochrom.model.config import style_of
 from photochrom.model.encoded import Encoded
 from photochrom.model.layers import maps_of
 from photochrom.model.mmc import Canvas, Patch, Words, merge
@@ -52,7 +51,7 @@ def refine(
 
 def canvas_of(encoded: Encoded, boldness: float) -> Canvas:
     """With no colour on it yet."""
-    style = torch.tensor([style_of(boldness)], device=encoded.model.device)
+    style = encoded.style(boldness)
     guess = encoded.model.network.best_guess(encoded.gray, encoded.prior, style)
     lightness = encoded.view.whole
     gray = lightness.new_zeros(1, 2, *lightness.shape[2:])

@@ -19,10 +19,10 @@ Floats = NDArray[np.floating[Any]]
 Pixels = NDArray[np.unsignedinteger[Any]]
 """uint8 or uint16."""
 
-_CHROMA_SCALE = 3.0
+CHROMA_SCALE = 3.0
 LUMINANCE = np.array([0.212656, 0.715158, 0.072186], np.float32)
 # Björn Ottosson's OKLab matrices.
-_RGB_TO_CONES = np.array(
+RGB_TO_CONES = np.array(
     [
         [0.4122214708, 0.5363325363, 0.0514459929],
         [0.2119034982, 0.6806995451, 0.1073969566],
@@ -30,7 +30,7 @@ _RGB_TO_CONES = np.array(
     ],
     np.float32,
 )
-_CONES_TO_OKLAB = np.array(
+CONES_TO_OKLAB = np.array(
     [
         [0.2104542553, 0.7936177850, -0.0040720468],
         [1.9779984951, -2.4285922050, 0.4505937099],
@@ -38,8 +38,8 @@ _CONES_TO_OKLAB = np.array(
     ],
     np.float32,
 )
-_CONES_TO_RGB = np.linalg.inv(_RGB_TO_CONES)
-_OKLAB_TO_CONES = np.linalg.inv(_CONES_TO_OKLAB)
+_CONES_TO_RGB = np.linalg.inv(RGB_TO_CONES)
+_OKLAB_TO_CONES = np.linalg.inv(CONES_TO_OKLAB)
 
 _GAMUT_HUES = 360
 _GAMUT_LEVELS = 256
@@ -94,8 +94,8 @@ def split(rgb: Floats) -> tuple[Floats, Floats]:
     """sRGB (..., 3) in 0..1 to lightness (...) and chroma (..., 2)."""
     linear = decode_srgb(rgb)
     lightness = _lightness(luminance(linear))
-    oklab = _mix(np.cbrt(_mix(linear, _RGB_TO_CONES)), _CONES_TO_OKLAB)
-    scale = _CHROMA_SCALE * lightness / np.maximum(oklab[..., 0], 1e-6)
+    oklab = _mix(np.cbrt(_mix(linear, RGB_TO_CONES)), CONES_TO_OKLAB)
+    scale = CHROMA_SCALE * lightness / np.maximum(oklab[..., 0], 1e-6)
     return lightness, oklab[..., 1:] * scale[..., None]
 
 
@@ -133,7 +133,7 @@ def chroma_limit(lightness: Floats, chroma: Floats) -> Floats:
     row = np.minimum(level.astype(np.intp), _GAMUT_LEVELS - 2)
     below, above = _gamut()[row, column], _gamut()[row + 1, column]
     saturation = below + (above - below) * (level - row)
-    return np.asarray(saturation * lightness * _CHROMA_SCALE, np.float32)
+    return np.asarray(saturation * lightness * CHROMA_SCALE, np.float32)
 
 
 def fit_gamut(lightness: Floats, chroma: Floats) -> Floats:
@@ -148,6 +148,6 @@ def join(lightness: Floats, chroma: Floats) -> Floats:
 
     A colour outside the gamut loses chroma, and keeps its lightness and its OKLCh hue.
     """
-    scale = np.maximum(lightness, 1e-6)[..., None] * _CHROMA_SCALE
+    scale = np.maximum(lightness, 1e-6)[..., None] * CHROMA_SCALE
     rgb = _unit_luminance_rgb(fit_gamut(lightness, chroma) / scale).clip(0)
     return encode_srgb(rgb * (_luminance_at(lightness) / luminance(rgb))[..., None])

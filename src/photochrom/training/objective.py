@@ -5,7 +5,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from photochrom.model.hardware import fast_dtype
+from photochrom.model.hardware import fast_dtype, mixed_precision
 from photochrom.model.network import Network
 
 
@@ -34,5 +34,4 @@ class Objective(nn.Module):
         return self.network.codebook.codes.device
 
     def running(self) -> torch.autocast:
-        dtype = fast_dtype(self.device)
-        return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)
+        return mixed_precision(self.device, fast_dtype(self.device))

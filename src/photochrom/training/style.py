@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from photochrom.model.config import STYLES
-from photochrom.model.hardware import fast_dtype
+from photochrom.model.hardware import fast_dtype, mixed_precision
 from photochrom.model.layers import rows_of
 from photochrom.model.view import FINE
 from photochrom.training import losses
@@ -77,8 +77,7 @@ class StyleLoss(nn.Module):
         perceived = math.ceil(len(ours) * (_PERCEIVED_ON_CPU if ours.is_cpu else 1))
         pictures = halved(torch.cat([ours, truth]))
         about = (torch.cat([x, x]) for x in (halved(lightness), cells.detach(), style))
-        dtype = fast_dtype(device)
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+        with mixed_precision(device, fast_dtype(device)):
             fake, real = self.discriminator(pictures, *about).chunk(2)
             looks = perceptual(ours[:perceived], truth[:perceived], lightness[:perceived])
         wishes = (

@@ -35,8 +35,8 @@ def split(linear: Tensor) -> tuple[Tensor, Tensor]:
     """Linear RGB to lightness (B, 1, H, W) and chroma (B, 2, H, W)."""
     lightness = lightness_of(mixed(linear, color.LUMINANCE[None]))
     # The offset is a little flare, without which the noise in a shadow has a vivid hue.
-    oklab = mixed((mixed(linear, color._RGB_TO_CONES) + 1e-3) ** (1 / 3), color._CONES_TO_OKLAB)
-    return lightness, oklab[:, 1:] * (color._CHROMA_SCALE * lightness / oklab[:, :1])
+    oklab = mixed((mixed(linear, color.RGB_TO_CONES) + 1e-3) ** (1 / 3), color.CONES_TO_OKLAB)
+    return lightness, oklab[:, 1:] * (color.CHROMA_SCALE * lightness / oklab[:, :1])
 
 
 def length(chroma: Tensor, axis: int = 1) -> Tensor:
