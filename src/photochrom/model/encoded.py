@@ -19,7 +19,7 @@ from photochrom.model.sampling import Sampler, Sampling
 from photochrom.model.view import FINE, View, grid_for
 from photochrom.photo.color import Floats, fit_gamut
 from photochrom.photo.photo import Photo
-from photochrom.photo.resample import Box, fit, resize
+from photochrom.photo.resample import Box, fit, resize, values_at
 
 if TYPE_CHECKING:
     from photochrom.model.engine import Model
@@ -54,6 +54,7 @@ class Encoded:
         self.model, self.photo, self.box = model, photo, box
         self.lightness = photo.lightness(box, fit(*box.size, pixels))
         """(h, w), at the size of the chroma that `colorize` gives."""
+        self._automatic: dict[float, Floats] = {}
         self.columns, self.rows = grid_for(*box.size, cells)
         self.view = view = View.of(self.lightness, self.columns, self.rows, model.device)
         self.leveled = _array(view.whole[0, 0])
@@ -90,11 +91,25 @@ class Encoded:
         a map in 0..1. Both may have any size.
         """
         hints = None if points is None else self._hints(points)
+        is_automatic = hints is None and known is None and count == 1
+        if is_automatic and boldness in self._automatic:
+            return [self._automatic[boldness].copy()]
         style = self.style(boldness)
         with self.model.running():
             sampler = Sampler(self.model.network, self.gray, self.prior, hints, style)
             codes = sampler.codes(self._known_tokens(known, free), int(count), int(seed), sampling)
-        return [self._decode(variant[None], hints, style) for variant in codes]
+        chromas = [self._decode(variant[None], hints, style) for variant in codes]
+        if is_automatic:
+            self._automatic = {boldness: chromas[0].copy()}
+        return chromas
+
+    @cached_property
+    def uncertainty(self) -> float:
+        """The standard deviation of the predicted chroma, averaged over the cells."""
+        probabilities = _array(self.prior.logits[0].softmax(-1))
+        codes = _array(self.model.network.codebook.codes)
+        variance = probabilities @ codes**2 - (probabilities @ codes) ** 2
+        return float(np.sqrt(variance.sum(1).clip(0)).mean())
 
     def reconstruct(self, chroma: Floats) -> Floats:
         """Chroma (H, W, 2) through the Chroma-VQGAN's tokens and back."""
@@ -103,8 +118,8 @@ class Encoded:
 
     def palette(self, xy: Floats) -> Palette:
         """How likely each colour is at some of the photo's pixels (K, 2), without hints."""
-        rows, columns = self._indices(xy, self.columns, self.rows)
-        logits = self.prior.logits[0, self.model.tensor(rows * self.columns + columns)]
+        cells = np.arange(self.rows * self.columns).reshape(self.rows, -1)
+        logits = self.prior.logits[0, self.model.tensor(values_at(cells, self.box, xy))]
         return Palette(_array(self.model.network.codebook.codes), _array(logits.softmax(-1)))
 
     @cached_property
@@ -146,19 +161,13 @@ class Encoded:
         """(1, STYLES), on the model's device."""
         return torch.tensor([style_of(boldness)], device=self.model.device)
 
-    def _indices(self, xy: Floats, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and columns of a map under some of the photo's pixels (K, 2)."""
-        size = np.array((width, height))
-        at = ((xy + 0.5 - self.box[:2]) / self.box.size * size).astype(np.intp).clip(0, size - 1)
-        return at[:, 1], at[:, 0]
-
     def _hints(self, points: ColorPoints) -> Points | None:
         """Those inside the box, with no more chroma than their spots can show, as in training."""
         position = ((points.xy + 0.5 - self.box[:2]) / self.box.size * 2 - 1).astype(np.float32)
         inside = np.abs(position).max(1, initial=0) <= 1
         if not inside.any():
             return None
-        lightness = self.lightness[self._indices(points.xy, *self.size)].clip(0.3, 0.85)
+        lightness = values_at(self.lightness, self.box, points.xy).clip(0.3, 0.85)
         parts = position, fit_gamut(lightness, points.chroma), points.weight
         return Points(*(self.model.tensor(part[inside])[None].float() for part in parts))
 

@@ -92,6 +92,16 @@ def sample(plane: Array, covers: Extent, wanted: Extent, size: tuple[int, int]) 
     return cast(Array, warped)
 
 
+def values_at(plane: Array, box: Box, xy: NDArray[Any]) -> Array:
+    """The values of a map (h, w, ...) that covers `box`, under some of the photo's pixels (..., 2).
+
+    A pixel outside the box gets the value at the nearest edge.
+    """
+    size = np.array(plane.shape[1::-1])
+    at = ((xy + 0.5 - box[:2]) / box.size * size).astype(np.intp).clip(0, size - 1)
+    return cast(Array, plane[at[..., 1], at[..., 0]])
+
+
 def fit(width: int, height: int, pixels: int) -> tuple[int, int]:
     """The size of that aspect with at most about `pixels` pixels; never larger than given."""
     scale = min((pixels / (width * height)) ** 0.5, 1.0)
