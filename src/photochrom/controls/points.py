@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from photochrom.controls.hint import Hint, Source, chroma_of, parse_color, to_hex
 from photochrom.photo.color import Floats
-from photochrom.photo.resample import Array, Box
+from photochrom.photo.resample import Box, values_at
 
 MOST_POINTS = 400
 """From one control. More are thinned evenly, colour by colour."""
@@ -68,13 +67,6 @@ class HintPoints:
         colors = to_hex(values_at(lightness, box, self.xy), self.chroma)
         spots = zip(self.xy.tolist(), colors, strict=True)
         return tuple(Hint(round(x, 1), round(y, 1), c, source=source) for (x, y), c in spots)
-
-
-def values_at(plane: Array, box: Box, xy: Floats) -> Array:
-    """The values of a map (H, W) that covers `box`, under some of the photo's pixels (..., 2)."""
-    size = np.array(plane.shape[1::-1])
-    at = ((xy + 0.5 - box[:2]) / box.size * size).astype(np.intp).clip(0, size - 1)
-    return cast(Array, plane[at[..., 1], at[..., 0]])
 
 
 def spots_of(

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from photochrom.controls.hint import RGB, Hint, chroma_of, parse_color
-from photochrom.controls.points import HintPoints, values_at
+from photochrom.controls.points import HintPoints
 from photochrom.controls.steps import Polyline, Step
 from photochrom.errors import ControlError
 from photochrom.photo.color import Floats
 from photochrom.photo.masks import read_matching
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import Picture
-from photochrom.photo.resample import Box, fit, resize
+from photochrom.photo.resample import Box, fit, resize, values_at
 from photochrom.photo.writing import to_8_bits
 
 MOST_OUTLINED = 48

@@ -3,9 +3,9 @@
 import numpy as np
 
 from photochrom.controls.hint import to_hex
-from photochrom.controls.points import values_at
 from photochrom.model.encoded import Encoded
 from photochrom.photo.color import fit_gamut
+from photochrom.photo.resample import values_at
 
 _APART = 0.085
 

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from photochrom.controls.points import spots_of, values_at
+from photochrom.controls.points import spots_of
 from photochrom.photo.color import Floats
-from photochrom.photo.resample import Box
+from photochrom.photo.resample import Box, values_at
 
 _FEWEST = 8
 """With fewer places, neither test below can tell chance from choice."""

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from photochrom.controls.colors import Shade
-from photochrom.controls.points import HintPoints, values_at
+from photochrom.controls.points import HintPoints
 from photochrom.controls.steps import Step
 from photochrom.controls.text import shade_of
 from photochrom.model.encoded import Encoded
@@ -16,7 +16,7 @@ from photochrom.outline.region import Region
 from photochrom.photo import color
 from photochrom.photo.color import Floats
 from photochrom.photo.masks import extended, follow_edges, to_mask
-from photochrom.photo.resample import Box, fit, resize, sample
+from photochrom.photo.resample import Box, fit, resize, sample, values_at
 from photochrom.result import Result
 
 _MOST_POINTS = 60

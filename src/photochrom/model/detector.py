@@ -9,12 +9,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from photochrom.model.frozen import Block, Layout, gray_patches, linear, pair, plain_norm
+from photochrom.model.hardware import fast_dtype
 from photochrom.model.pretrained import OWL_VIT
+from photochrom.photo.color import Floats
 
 SIDE = 768
 _PATCH = 32
 _GRID = SIDE // _PATCH
 _MOST_PARTS, _OVERLAP = 4, 0.2
+_SQUASHABLE = 0.3
+"""Taken off the aspect ratio before it is rounded to a count of parts, so that 16:9 is one."""
 _LAYERS = 12
 _LONGEST_QUERY = 16
 _START, _END = 49406, 49407
@@ -52,8 +56,9 @@ def _squared(gray: Tensor) -> Tensor:
 
 
 class Detector(nn.Module):
-    def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, device: str | torch.device, dtype: torch.dtype | None = None) -> None:
         super().__init__()
+        dtype = dtype or fast_dtype(torch.device(device))
         folder = OWL_VIT.folder()
         state = OWL_VIT.tensors()
         eyes, words = "owlvit.vision_model.", "owlvit.text_model."
@@ -88,14 +93,15 @@ class Detector(nn.Module):
         as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False)
         self.tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pieces, as_bytes])
 
-    def survey(self, gray: Tensor) -> Proposals:
-        """For `gray` (H, W) of any shape.
+    def detect(self, lightness: Floats) -> Proposals:
+        """For `lightness` (H, W) of any shape.
 
         Things in a long picture are hard to recognize once it is squashed to a square, so it is
         also seen in overlapping parts. A box that a part's edge may have cut is left out.
         """
+        gray = torch.from_numpy(lightness).to(self.positions.device)
         axis = int(gray.shape[1] > gray.shape[0])
-        parts = min(round(gray.shape[axis] / gray.shape[1 - axis] - 0.3), _MOST_PARTS)
+        parts = min(round(gray.shape[axis] / gray.shape[1 - axis] - _SQUASHABLE), _MOST_PARTS)
         found = [self.propose(_squared(gray))]
         for index in range(parts if parts > 1 else 0):
             length = (1 + _OVERLAP) / parts

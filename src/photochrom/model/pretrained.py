@@ -1,19 +1,21 @@
 """Files of other people's models: fetched on first need, pinned by revision and by hash.
 
-The Hub's client is imported where it is used, since automatic colour never needs it.
+The Hub's client and PyTorch are imported where they are used: both are slow to import.
 """
 
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import Tensor
 
 from photochrom.errors import ModelError
 from photochrom.photo.digest import sha256
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def cache_folder() -> Path:
@@ -54,7 +56,9 @@ class Pretrained:
                 path = Path(cached)
         return path.parent
 
-    def tensors(self) -> dict[str, Tensor]:
+    def tensors(self) -> dict[str, "Tensor"]:
+        from safetensors.torch import load_file
+
         path = self.folder() / "model.safetensors"
         try:
             return load_file(path)

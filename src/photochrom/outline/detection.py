@@ -9,6 +9,7 @@ from photochrom.model.classes import CLASSES
 from photochrom.model.encoded import Encoded
 from photochrom.outline import vocabulary
 from photochrom.outline.maps import sigmoid
+from photochrom.outline.models import load_detector
 from photochrom.outline.region import Thing
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box
@@ -34,7 +35,8 @@ class Detections:
     """The detector's candidate boxes on a photo, or on a box of it."""
 
     def __init__(self, encoded: Encoded) -> None:
-        self._detector, self._proposals = encoded.model.detector, encoded.proposals
+        self._detector = load_detector(str(encoded.model.device))
+        self._proposals = self._detector.detect(encoded.leveled)
         self._frame = encoded.box
         corners = self._proposals.boxes.numpy().reshape(-1, 2, 2) * encoded.box.size
         low = np.minimum(np.rint(corners[:, 0]), np.subtract(encoded.box.size, 1))

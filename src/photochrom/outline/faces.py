@@ -7,10 +7,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from photochrom.outline.heads import FaceHead, predict
 from photochrom.outline.region import Region
-from photochrom.outline.segmenter import WINDOW
-from photochrom.outline.view import View, square_around
+from photochrom.outline.view import WINDOW, View, square_around
 from photochrom.photo.color import Floats, lightness_to_gray
 from photochrom.photo.resample import Box, resize
 
@@ -29,6 +27,8 @@ _PUPIL = 0.33
 
 class Face:
     def __init__(self, view: View, box: Box) -> None:
+        from photochrom.outline.heads import FaceHead, predict  # imports PyTorch
+
         photo, segmenter = view.photo, view.segmenter
         self.photo, self.box = photo, square_around(box, _ZOOM).cut_to(photo.box)
         gray = lightness_to_gray(photo.lightness(self.box, (WINDOW, WINDOW)))

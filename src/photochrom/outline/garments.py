@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from photochrom.outline.evidence import gather
-from photochrom.outline.heads import ClickHead, predict
 from photochrom.outline.maps import pieces_in, sigmoid, without_specks
 from photochrom.outline.region import Region
 from photochrom.outline.view import View
@@ -20,6 +19,8 @@ def garment_at(view: View, xy: Floats, logits: Floats, scores: Floats) -> Floats
 
     The click head says roughly what is meant, and the segmenter then makes that one piece.
     """
+    from photochrom.outline.heads import ClickHead, predict  # imports PyTorch
+
     evidence = gather(view, xy, logits, scores)
     likely = predict("click", ClickHead.inputs(evidence))[0]
     # A neighbour's dress may look the same, but is in none of the segmenter's masks.

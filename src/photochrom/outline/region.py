@@ -12,7 +12,7 @@ from photochrom.outline.edges import GuidedFilter
 from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
 from photochrom.photo.photo import Photo
-from photochrom.photo.resample import Box, fit, resize, sample, strips
+from photochrom.photo.resample import Box, fit, resize, sample, strips, values_at
 
 _MOST_JOINED_PIXELS = 4_000_000
 _COMPARED_PIXELS = 65_536
@@ -94,11 +94,9 @@ class Region:
 
     def covers(self, xy: Floats) -> Floats:
         """(K) in 0..1, at some of the photo's pixels (K, 2)."""
-        size = np.array(self.coverage.shape[::-1])
-        across = (np.asarray(xy, np.float64).reshape(-1, 2) + 0.5 - self.box[:2]) / self.box.size
-        column, row = (across * size).astype(np.intp).clip(0, size - 1).T
-        inside = ((across >= 0) & (across <= 1)).all(1)
-        return np.asarray(self.coverage[row, column] * inside / 255, np.float32)
+        xy = np.asarray(xy, np.float32).reshape(-1, 2)
+        inside = ((xy + 0.5 >= self.box[:2]) & (xy + 0.5 <= self.box[2:])).all(1)
+        return np.asarray(values_at(self.coverage, self.box, xy) * inside / 255, np.float32)
 
     def share_in(self, other: "Region") -> float:
         """How much of this region lies in another, from 0 to 1."""

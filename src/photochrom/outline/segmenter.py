@@ -1,9 +1,7 @@
 """SAM 2.1, a promptable segmenter: from points or a box to masks, in NumPy."""
 
 import json
-import threading
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import torch
@@ -12,11 +10,8 @@ from torch import Tensor
 from photochrom.model.pretrained import SAM_2
 from photochrom.photo.color import Floats
 
-WINDOW = 224
-"""The encoder attends within windows of this many pixels, and pads other sizes to a multiple."""
 _MEAN = torch.tensor((0.485, 0.456, 0.406))[:, None, None]
 _DEVIATION = torch.tensor((0.229, 0.224, 0.225))[:, None, None]
-_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -29,7 +24,7 @@ class Embedding:
 
 
 class Segmenter:
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: str) -> None:
         # Imported here, because that takes longer than colorizing several photos.
         from transformers import Sam2Config, Sam2Model
 
@@ -80,10 +75,7 @@ class Segmenter:
         return np.asarray(logits[0, 0].cpu()), np.asarray(scores[0, 0].cpu())
 
 
-_load = cache(Segmenter)
+def load_segmenter(device: object) -> "Segmenter":
+    from photochrom.outline import models
 
-
-def load_segmenter(device: torch.device) -> Segmenter:
-    """The process's one segmenter on a device, loaded by whichever thread asks first."""
-    with _LOADING:
-        return _load(device)
+    return models.load_segmenter(str(device))

@@ -2,18 +2,23 @@
 
 import math
 from functools import cached_property, lru_cache
-from typing import cast
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from photochrom.model.encoded import Encoded
 from photochrom.outline.edges import GuidedFilter
+from photochrom.outline.models import load_segmenter
 from photochrom.outline.region import Region
-from photochrom.outline.segmenter import WINDOW, Embedding, Segmenter, load_segmenter
 from photochrom.photo.color import Floats, lightness_to_gray
-from photochrom.photo.resample import Array, Box, fit, resize, sample
+from photochrom.photo.resample import Array, Box, fit, resize, sample, values_at
 
+if TYPE_CHECKING:
+    from photochrom.outline.segmenter import Embedding, Segmenter
+
+WINDOW = 224
+"""The segmenter attends within windows of this many pixels, and pads other sizes to a multiple."""
 _WHOLE = 3 * WINDOW, 2 * WINDOW
 """The segmenter's input, long side first. Its native 1024 x 1024 takes four times as long."""
 _CLOSE = WINDOW, WINDOW
@@ -53,8 +58,8 @@ class View:
         return float(max(np.divide(box.size, self.box.size)))
 
     @property
-    def segmenter(self) -> Segmenter:
-        return load_segmenter(self.encoded.model.device)
+    def segmenter(self) -> "Segmenter":
+        return load_segmenter(str(self.encoded.model.device))
 
     @cached_property
     def gray(self) -> Floats:
@@ -62,7 +67,7 @@ class View:
         return lightness_to_gray(resize(self.encoded.leveled, *self.size))
 
     @cached_property
-    def embedding(self) -> Embedding:
+    def embedding(self) -> "Embedding":
         return self.segmenter.embed(self.gray)
 
     @cached_property
@@ -103,9 +108,7 @@ class View:
 
     def read(self, plane: Array, xy: Floats) -> Array:
         """The value, under one of the photo's pixels, of a map (H, W, ...) of any size."""
-        size = np.array(plane.shape[1::-1])
-        column, row = (self.across(xy) * size).astype(np.intp).clip(0, size - 1)
-        return cast(Array, plane[row, column])
+        return values_at(plane, self.box, xy)
 
     def shares(self, region: Region) -> Floats:
         return region.over(self.box, self.grid)

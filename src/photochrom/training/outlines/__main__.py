@@ -13,7 +13,7 @@ from tqdm import tqdm
 from photochrom.model.config import SHIPPED
 from photochrom.model.engine import Model
 from photochrom.outline.heads import HEADS
-from photochrom.outline.segmenter import load_segmenter
+from photochrom.outline.models import load_segmenter
 from photochrom.training.outlines.click_examples import examples, groups, objects
 from photochrom.training.outlines.face_examples import portraits
 from photochrom.training.outlines.fitting import fit, mean_iou
@@ -40,7 +40,7 @@ def main(arguments: list[str] | None = None) -> None:
     chance, cpu = np.random.default_rng(0), torch.device("cpu")
     pictures = []
     if options.head == "face" and options.portraits:
-        faces = portraits(options.portraits, load_segmenter(cpu), chance)
+        faces = portraits(options.portraits, load_segmenter("cpu"), chance)
         pictures += [[face] for face in tqdm(islice(faces, options.pictures))]
     for read, folder in (groups, options.garments), (objects, options.objects):
         if options.head == "click" and folder:

@@ -10,7 +10,8 @@ from scipy.interpolate import make_interp_spline
 from scipy.io import loadmat
 
 from photochrom.outline.heads import FaceHead
-from photochrom.outline.segmenter import WINDOW, Segmenter
+from photochrom.outline.segmenter import Segmenter
+from photochrom.outline.view import WINDOW
 from photochrom.photo.color import Floats
 from photochrom.photo.reading import read_photo
 from photochrom.photo.resample import resize
