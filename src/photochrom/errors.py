@@ -9,6 +9,10 @@ class PhotoError(PhotochromError):
     """A picture cannot be read or written."""
 
 
+class DamagedError(PhotoError):
+    """A file is truncated or corrupt, as opposed to a valid one of a kind that is not read."""
+
+
 class ControlError(PhotochromError):
     """A hint, overlay, mask, text or setting is not valid for this photo."""
 
