@@ -26,6 +26,7 @@ _RANKS: dict[Kind, int] = {
     "automatic": 0,
     "reference": 1,
     "hints": 2,
+    "page": 3,
     "words": 3,
     "click": 4,
     "region": 4,

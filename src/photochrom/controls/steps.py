@@ -12,7 +12,16 @@ from photochrom.model.config import BOLDNESS
 Point = tuple[float, float]
 Polyline = tuple[Point, ...]
 Kind = Literal[
-    "original", "automatic", "reference", "hints", "words", "click", "region", "exact", "protect"
+    "original",
+    "automatic",
+    "reference",
+    "hints",
+    "page",
+    "words",
+    "click",
+    "region",
+    "exact",
+    "protect",
 ]
 _FARTHEST = 10_000_000
 

@@ -2,6 +2,7 @@
 
 import mimetypes
 import tempfile
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -32,13 +33,17 @@ from photochrom.project.project import name_of
 from photochrom.result import Result
 
 Ending = Literal["jpg", "png", "tif", "webp", "avif", "heic", "jp2", "psd", "photochrom"]
+STATIC = Path(__file__).parent / "static"
 _STATUSES = {UnknownDocumentError: 404, StaleError: 409, ConflictError: 409}
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 api = APIRouter(prefix="/api")
 
 
-def create_app(store: Store, token: str | None = None) -> FastAPI:
+def create_app(
+    store: Store, token: str | None = None, routers: Sequence[APIRouter] = ()
+) -> FastAPI:
+    """Further `routers` come before the editor's own files, and behind the same guard."""
     # Windows' registry may call a script text/plain, which a browser then refuses to run.
     for ending, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, ending)
@@ -51,9 +56,9 @@ def create_app(store: Store, token: str | None = None) -> FastAPI:
         openapi_url="/api/openapi.json",
     )
     app.state.store = store
-    app.include_router(api)
-    app.include_router(finding.api)
-    app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
+    for router in (api, finding.api, *routers):
+        app.include_router(router)
+    app.mount("/", StaticFiles(directory=STATIC, html=True))
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(PhotochromError)

@@ -4,19 +4,20 @@ import secrets
 import socket
 import threading
 import webbrowser
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import uvicorn
+from fastapi import APIRouter
 
 from photochrom.controls.hint import parse_color
 from photochrom.editor.app import create_app
 from photochrom.editor.guard import LOOPBACK
 from photochrom.editor.store import Store
-from photochrom.errors import PhotochromError, PhotoError
+from photochrom.errors import PhotochromError
 from photochrom.model.pretrained import SAM_2
-from photochrom.outline.segmenter import load_segmenter
+from photochrom.outline.models import load_segmenter
 from photochrom.session import Colorizer
 
 _USUAL_PORT = 8765
@@ -38,21 +39,21 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 
 def serve(
-    colorizer: Colorizer, photo: Path | None, page: int, host: str, port: int | None, browse: bool
+    store: Store,
+    host: str,
+    port: int | None,
+    browse: bool,
+    key: str | None = None,
+    routers: Sequence[APIRouter] = (),
 ) -> None:
-    listener, store, fragment = listen(host, port), Store(colorizer), ""
-    if photo is not None:
-        try:
-            fragment = f"#{store.open(photo.name, photo.read_bytes(), page)}"
-        except OSError as error:
-            raise PhotoError(f"{photo}: {error.strerror}") from error
-    threading.Thread(target=_warm_up, args=(colorizer,), daemon=True).start()
+    """Runs until Ctrl+C. The page starts on the photo whose id is `key`."""
+    listener = listen(host, port)
+    threading.Thread(target=_warm_up, args=(store.colorizer,), daemon=True).start()
 
     token = None if host in LOOPBACK else secrets.token_urlsafe(24)
     name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    address = (
-        f"http://{name}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}{fragment}"
-    )
+    query, fragment = f"?token={token}" if token else "", f"#{key}" if key else ""
+    address = f"http://{name}:{listener.getsockname()[1]}/{query}{fragment}"
     print(
         f"The editor is at {address}\nYour work is kept in {store.root}. Ctrl+C stops it.",
         flush=True,
@@ -60,7 +61,7 @@ def serve(
     if browse:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     config = uvicorn.Config(
-        create_app(store, token), log_level="warning", ws="none", lifespan="off"
+        create_app(store, token, routers), log_level="warning", ws="none", lifespan="off"
     )
     uvicorn.Server(config).run([listener])
 
@@ -72,4 +73,4 @@ def _warm_up(colorizer: Colorizer) -> None:
         session.colorize()[0].to_array()
         parse_color("red")
         if SAM_2.home.is_dir():  # a download waits for the page, which shows its progress
-            load_segmenter(colorizer.model.device)
+            load_segmenter(str(colorizer.model.device))

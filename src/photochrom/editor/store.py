@@ -31,7 +31,7 @@ _KEY = "[0-9a-f]{16}"
 
 class Store:
     def __init__(self, colorizer: Colorizer, root: Path | None = None) -> None:
-        self._colorizer, self.root = colorizer, root or data_folder()
+        self.colorizer, self.root = colorizer, root or data_folder()
         self._open: OrderedDict[str, Document] = OrderedDict()
         self._lock = RLock()
 
@@ -39,14 +39,18 @@ class Store:
         """The id of a photo or a project file. One that was opened before keeps its id and work."""
         try:
             new = Project.open(io.BytesIO(data)) if data[:2] == b"PK" else Source(name, data, page)
-            return self._twin(new) or self._create(new)
+            return self.adopt(new)
         except PhotoError as error:
             raise PhotoError(f"{name}: {error}") from error
+
+    def adopt(self, new: Source | Project) -> str:
+        """As `open`, for what has been read already."""
+        return self._twin(new) or self._create(new)
 
     def get(self, key: str) -> Document:
         with self._lock:
             if key not in self._open:
-                self._hold(key, Document(self._colorizer, self.folder(key), None))
+                self._hold(key, Document(self.colorizer, self.folder(key), None))
             self._open.move_to_end(key)
             return self._open[key]
 
@@ -118,7 +122,7 @@ class Store:
         except OSError as error:
             raise PhotoError(f"cannot write in {self.root}: {error.strerror}") from error
         try:
-            self._hold(folder.name, Document(self._colorizer, folder, new))
+            self._hold(folder.name, Document(self.colorizer, folder, new))
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise

@@ -12,7 +12,7 @@ from photochrom.controls.hint import parse_color, to_hex
 from photochrom.controls.looks import Look
 from photochrom.controls.notes import Note
 from photochrom.controls.outlines import Outline
-from photochrom.controls.points import HintPoints, values_at
+from photochrom.controls.points import HintPoints
 from photochrom.controls.reference import Matcher
 from photochrom.controls.steps import Brush, Step
 from photochrom.controls.surfaces import Surface
@@ -36,6 +36,7 @@ from photochrom.photo import drawing
 from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
 from photochrom.photo.reading import Picture
+from photochrom.photo.resample import values_at
 from photochrom.photo.toning import is_monochrome, shows_colors_of
 from photochrom.result import Result, Settings
 from photochrom.stack import SAME_THING, Edit, Stack

@@ -75,6 +75,12 @@ class Project:
     variants: int = 1
     """How many the editor offers."""
 
+    @classmethod
+    def of(cls, source: Source, result: Result) -> "Project":
+        """To edit a result further. Its saturation and warmth are in its layers already."""
+        settings = replace(result.settings, saturation=1.0, warmth=0.0)
+        return cls(source, Work(result.stack, settings), result.stack.edits[0].step.variants)
+
     def result(self) -> Result:
         stack, settings = self.work.stack, self.work.settings
         steps = [edit.step for edit in stack.composition.shown]

@@ -2,7 +2,7 @@
 // that the rest of the page goes on working.
 
 import { find } from "./dom.js";
-import { messageOf, watchDownloads } from "./status.js";
+import { isBusy, messageOf, watchDownloads } from "./status.js";
 import { about, onState, refresh, request, send, state } from "./store.js";
 
 /**
@@ -75,6 +75,11 @@ export function sendWhenReady(model, command, label) {
     prepare(model);
     release();
   });
+}
+
+/** Resolves when no edit waits for a model or for the server. */
+export async function allSaved() {
+  while (waiting.length || isBusy()) await new Promise((resolve) => setTimeout(resolve, 50));
 }
 
 /** Takes back the last edit, which may still be waiting. */
