@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from photochrom.controls.controls import Controls, Looks
 from photochrom.controls.hint import RGB, Hint, parse_color
@@ -15,14 +14,13 @@ from photochrom.controls.notes import Note
 from photochrom.controls.steps import Step
 from photochrom.controls.strokes import check_inside
 from photochrom.controls.suggestions import suggest
-from photochrom.errors import ControlError, ModelError
+from photochrom.errors import ControlError
 from photochrom.instances.stage import Stage
 from photochrom.layering.following import Follower, exact
 from photochrom.layering.maker import LayerMaker
 from photochrom.layering.objects import refined
 from photochrom.model.config import BOLDNESS, SHIPPED
 from photochrom.model.engine import Model
-from photochrom.model.hardware import best_device
 from photochrom.model.sampling import Sampling
 from photochrom.outline import Region, Thing
 from photochrom.photo.masks import read_mask
@@ -36,7 +34,7 @@ class Colorizer:
     """Holds the model. Make one, and open any number of photos with it.
 
     `weights` is a file from `photochrom train`, in place of the shipped one. `device` is
-    PyTorch's name for one; by default it is a GPU if there is any.
+    PyTorch's name for one; by default it is an NVIDIA GPU if there is any.
     """
 
     def __init__(
@@ -45,12 +43,7 @@ class Colorizer:
         device: str | None = None,
         sampling: Sampling | None = None,
     ) -> None:
-        try:
-            chosen = torch.device(device) if device else best_device()
-            torch.empty(0, device=chosen)
-        except (RuntimeError, AssertionError, ImportError) as error:
-            raise ModelError(f"cannot use the device {device!r}; try cpu, cuda or mps") from error
-        self.model = Model(Path(weights or SHIPPED), chosen)
+        self.model = Model(Path(weights or SHIPPED), device)
         self.sampling = sampling or Sampling()
 
     def open(self, photo: Picture, page: int = 0) -> "Session":

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import ray
-import torch
 
 from photochrom.batch.jobs import Job, Outcome
 from photochrom.batch.worker import Worker
@@ -23,7 +22,7 @@ _GPU_SHARE = 0.25
 
 @cache
 def _worker(weights: Path | None, device: str | None) -> Worker:
-    torch.set_num_threads(1)  # Ray gives each task one core
+    """Ray gives each task one core, and says so to the model in OMP_NUM_THREADS."""
     return Worker(weights, device)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from photochrom.controls.captions import Phrase
+from photochrom.model.close_look import CloseLook
 from photochrom.model.encoded import Encoded
-from photochrom.model.refining import Look
 from photochrom.outline.region import Region
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box, resize
@@ -29,10 +29,10 @@ def cells_of(close: Encoded, region: Region) -> Floats:
     return resize(fine, close.columns, close.rows)
 
 
-def look_at(close: Encoded, region: Region, score: float, phrase: Phrase | None) -> Look:
+def look_at(close: Encoded, region: Region, score: float, phrase: Phrase | None) -> CloseLook:
     mask, lightness = cells_of(close, region), resize(close.lightness, close.columns, close.rows)
     shade = shade_of(phrase, lightness.ravel(), mask.ravel())
-    return Look(close, mask, score, phrase.wording if phrase else "", shade)
+    return CloseLook(close, mask, score, phrase.wording if phrase else "", shade)
 
 
 def shade_of(phrase: Phrase | None, lightness: Floats, mask: Floats) -> Floats:

@@ -6,10 +6,8 @@ from functools import lru_cache, partial
 
 from photochrom.controls.captions import Phrase
 from photochrom.instances.looks import CELLS, crop_around, look_at
-from photochrom.model.backbone import PATCH
-from photochrom.model.config import BOLDNESS
+from photochrom.model.config import BOLDNESS, PATCH
 from photochrom.model.encoded import Encoded
-from photochrom.model.refining import refine
 from photochrom.outline.region import Region
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box
@@ -58,6 +56,8 @@ class Stage:
         ]
         if not looks and not setting:
             return list(chromas)
+        from photochrom.model.refining import refine  # which needs PyTorch
+
         return refine(self._scene, chromas, looks, setting, boldness)
 
 

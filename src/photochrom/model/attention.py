@@ -1,6 +1,6 @@
 """Attention, by the fastest route on each device."""
 
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 
@@ -14,3 +14,15 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None
         mask = None if bias is None else bias.to(query.dtype)
         mixed = F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
     return mixed.transpose(1, 2).flatten(2)
+
+
+class SelfAttention(nn.Module):
+    """Queries, keys and values side by side (B, N, 3 width) to the heads' outputs (B, N, width)."""
+
+    def __init__(self, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+
+    def forward(self, qkv: Tensor, bias: Tensor | None = None) -> Tensor:
+        query, key, value = qkv.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        return attend(query * query.shape[-1] ** -0.5, key, value, bias)

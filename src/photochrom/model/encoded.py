@@ -3,20 +3,13 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+import cv2
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional as F
 
-from photochrom.model.backbone import TAPS
-from photochrom.model.config import BOLDNESS, style_of
-from photochrom.model.detector import Proposals
-from photochrom.model.gray_encoder import Gray
-from photochrom.model.hybrid_transformer import MASK, Prior
-from photochrom.model.materials import MATERIALS, pooled_materials
-from photochrom.model.points import Points
-from photochrom.model.sampling import Sampler, Sampling
-from photochrom.model.view import FINE, View, grid_for
+from photochrom.model.config import BOLDNESS, FINE, MASK, TAPS, Arrays, style_of
+from photochrom.model.materials import MATERIALS
+from photochrom.model.sampling import Sampler, Sampling, Tokens, chroma_deviation, log_softmax
+from photochrom.model.view import grid_for, views_of
 from photochrom.photo.color import Floats, fit_gamut
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box, fit, resize, values_at
@@ -54,16 +47,16 @@ class Encoded:
         self.model, self.photo, self.box = model, photo, box
         self.lightness = photo.lightness(box, fit(*box.size, pixels))
         """(h, w), at the size of the chroma that `colorize` gives."""
-        self._automatic: dict[float, Floats] = {}
         self.columns, self.rows = grid_for(*box.size, cells)
-        self.view = view = View.of(self.lightness, self.columns, self.rows, model.device)
-        self.leveled = _array(view.whole[0, 0])
+        self._seen = model.run("backbone", views_of(self.lightness, self.columns, self.rows))
+        self.leveled: Floats = self._seen["leveled"][0, 0]
         """`lightness` with its contrast restored, as the model sees it."""
-        with torch.inference_mode():
-            self.features: Tensor = model.network.backbone(view.coarse)
-            """(1, rows, columns, FEATURES)."""
-        with model.running():
-            self.gray: Gray = model.network.gray_encoder(self.features, view.fine)
+        self._best_guess: dict[float, Floats] = {}
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        """For `model/` alone: all that the passes know of the gray photo."""
+        return self._seen | self.model.run("gray_encoder", self._seen)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -90,112 +83,101 @@ class Encoded:
         `known` is chroma (H, W, 2) that the result must agree with, except in and beside `free`,
         a map in 0..1. Both may have any size.
         """
-        hints = None if points is None else self._hints(points)
-        is_automatic = hints is None and known is None and count == 1
-        if is_automatic and boldness in self._automatic:
-            return [self._automatic[boldness].copy()]
-        style = self.style(boldness)
-        with self.model.running():
-            sampler = Sampler(self.model.network, self.gray, self.prior, hints, style)
-            codes = sampler.codes(self._known_tokens(known, free), int(count), int(seed), sampling)
-        chromas = [self._decode(variant[None], hints, style) for variant in codes]
+        hints = {} if points is None else self._hints(points)
+        is_automatic = not hints and known is None and count == 1
+        if is_automatic and (remembered := self._best_guess.get(boldness)) is not None:
+            return [remembered.copy()]
+        given = self.arrays | hints | _style(boldness)
+        if hints:
+            given |= self.model.run("spread_hints", given)
+
+        def predict(tokens: Tokens) -> tuple[Floats, Floats]:
+            answer = self.model.run("transformer", given | {"tokens": tokens[None]})
+            return answer["logits"][0], answer["codes"][0]
+
+        tokens = self._known_tokens(known, free)
+        logits, best = predict(tokens)
+        codes = [best]
+        if count > 1:
+            dissimilarity = given["dissimilarity"][0]
+            sampler = Sampler(predict, self.model.codebook, dissimilarity, sampling, int(seed))
+            codes += sampler.variants(tokens, logits, best, int(count) - 1)
+        chromas = [self._decode(variant, given) for variant in codes]
         if is_automatic:
-            self._automatic = {boldness: chromas[0].copy()}
+            self._best_guess = {boldness: chromas[0].copy()}
         return chromas
+
+    def reconstruct(self, chroma: Floats) -> Floats:
+        """Chroma (H, W, 2) through the Chroma-VQGAN's tokens and back."""
+        return self._decode(self.model.codebook[self._tokens(chroma)], self.arrays | _style(0))
+
+    def palette(self, xy: Floats) -> Palette:
+        """How likely each colour is at some of the photo's pixels (K, 2), without hints."""
+        logits = self.arrays["prior_logits"].reshape(self.rows, self.columns, -1)
+        return Palette(self.model.codebook, np.exp(log_softmax(values_at(logits, self.box, xy))))
 
     @cached_property
     def uncertainty(self) -> float:
         """The standard deviation of the predicted chroma, averaged over the cells."""
-        probabilities = _array(self.prior.logits[0].softmax(-1))
-        codes = _array(self.model.network.codebook.codes)
-        variance = probabilities @ codes**2 - (probabilities @ codes) ** 2
-        return float(np.sqrt(variance.sum(1).clip(0)).mean())
-
-    def reconstruct(self, chroma: Floats) -> Floats:
-        """Chroma (H, W, 2) through the Chroma-VQGAN's tokens and back."""
-        codes = self.model.network.codebook.codes[self._tokens(chroma)]
-        return self._decode(codes, None, self.style(0))
-
-    def palette(self, xy: Floats) -> Palette:
-        """How likely each colour is at some of the photo's pixels (K, 2), without hints."""
-        cells = np.arange(self.rows * self.columns).reshape(self.rows, -1)
-        logits = self.prior.logits[0, self.model.tensor(values_at(cells, self.box, xy))]
-        return Palette(_array(self.model.network.codebook.codes), _array(logits.softmax(-1)))
+        return float(chroma_deviation(self.arrays["prior_logits"][0], self.model.codebook).mean())
 
     @cached_property
     def descriptors(self) -> Floats:
         """(rows, columns, D): unit vectors, whose products tell how alike cells are in kind."""
-        taps: Tensor = self.features[0].float().unflatten(-1, (len(TAPS), -1))
-        shares = taps.new_tensor(_TAP_SHARES).sqrt()[:, None]
-        return _array((F.normalize(taps, dim=-1) * shares).flatten(2))
+        taps = self._seen["features"].reshape(self.rows, self.columns, len(TAPS), -1)
+        scales = np.sqrt(np.float32(_TAP_SHARES) / np.einsum("...i,...i", taps, taps))
+        return np.asarray(taps * scales[..., None]).reshape(self.rows, self.columns, -1)
 
     @cached_property
     def materials(self) -> dict[str, Floats]:
         """For sky, skin, clothes and the other `MATERIALS`, the probability (rows, columns)."""
-        with torch.inference_mode():
-            logits = self.model.network.materials(self.features.flatten(0, 2).float())
-            maps = pooled_materials(logits, self.gray).T.reshape(-1, self.rows, self.columns)
-        return dict(zip(MATERIALS, _array(maps), strict=True))
+        maps = self.arrays["materials"][0].T.reshape(-1, self.rows, self.columns)
+        return dict(zip(MATERIALS, np.ascontiguousarray(maps), strict=True))
 
     @cached_property
     def affinity(self) -> Floats:
         """(4 rows, 4 columns, D): pixels that are close in this space share their colour."""
-        return _array(self.gray.affinity[0].movedim(0, -1))
+        return np.ascontiguousarray(np.moveaxis(self.arrays["affinity"][0], 0, -1))
 
     def enlarge(self, cells: Floats) -> Floats:
         """A map (rows, columns) to (4 rows, 4 columns), along the edges of objects."""
-        with self.model.running():
-            maps = self.model.tensor(cells)[None, None]
-            return _array(self.model.network.decoder.enlarge(maps, self.gray)[0, 0])
+        cell_map = np.ascontiguousarray(cells, np.float32)[None, None]
+        answer = self.model.run("enlarge", self.arrays | {"cell_map": cell_map})
+        return np.asarray(answer["pixel_map"][0, 0])
 
-    @cached_property
-    def proposals(self) -> Proposals:
-        return self.model.detector.survey(self.view.whole[0, 0])
-
-    @cached_property
-    def prior(self) -> Prior:
-        with self.model.running():
-            return self.model.network.prior(self.gray)
-
-    def style(self, boldness: float) -> Tensor:
-        """(1, STYLES), on the model's device."""
-        return torch.tensor([style_of(boldness)], device=self.model.device)
-
-    def _hints(self, points: ColorPoints) -> Points | None:
+    def _hints(self, points: ColorPoints) -> Arrays:
         """Those inside the box, with no more chroma than their spots can show, as in training."""
-        position = ((points.xy + 0.5 - self.box[:2]) / self.box.size * 2 - 1).astype(np.float32)
+        position = (points.xy + 0.5 - self.box[:2]) / self.box.size * 2 - 1
         inside = np.abs(position).max(1, initial=0) <= 1
         if not inside.any():
-            return None
+            return {}
         lightness = values_at(self.lightness, self.box, points.xy).clip(0.3, 0.85)
-        parts = position, fit_gamut(lightness, points.chroma), points.weight
-        return Points(*(self.model.tensor(part[inside])[None].float() for part in parts))
+        chroma = fit_gamut(lightness, points.chroma)
+        parts = {"hint_position": position, "hint_chroma": chroma, "hint_weight": points.weight}
+        return {name: part[inside][None].astype(np.float32) for name, part in parts.items()}
 
-    def _tokens(self, chroma: Floats) -> Tensor:
-        fine = self.model.tensor(resize(chroma, self.columns * FINE, self.rows * FINE))
-        with self.model.running():
-            network = self.model.network
-            latents = network.color_encoder(fine.movedim(-1, 0)[None], self.gray.lightness)
-            tokens: Tensor = network.codebook(latents)
-        return tokens
+    def _tokens(self, chroma: Floats) -> Tokens:
+        fine = np.moveaxis(resize(chroma, self.columns * FINE, self.rows * FINE), -1, 0)
+        given = self._seen | {"fine_chroma": np.ascontiguousarray(fine[None], np.float32)}
+        return np.asarray(self.model.run("tokenize", given)["tokens"][0])
 
-    def _known_tokens(self, known: Floats | None, free: Floats | None) -> Tensor:
-        """(1, N), with MASK for every cell whose colour is open."""
+    def _known_tokens(self, known: Floats | None, free: Floats | None) -> Tokens:
+        """With MASK for every cell whose colour is open."""
         if known is None:
-            return torch.full((1, self.rows * self.columns), MASK, device=self.model.device)
+            return np.full(self.rows * self.columns, MASK, np.int64)
         if free is None:
             return self._tokens(known)
-        touched = self.model.tensor(resize(free, self.columns, self.rows) > 0.02)
-        near = F.max_pool2d(touched[None].float(), 3, 1, 1).flatten(1)
-        return self._tokens(known).where(near == 0, MASK)
+        touched = (resize(free, self.columns, self.rows) > 0.02).astype(np.uint8)
+        near = cv2.dilate(touched, np.ones((3, 3), np.uint8))
+        return np.where(near.ravel(), MASK, self._tokens(known))
 
-    def _decode(self, codes: Tensor, hints: Points | None, style: Tensor) -> Floats:
-        """Codes (1, N, 2) to chroma (h, w, 2)."""
-        with self.model.running():
-            field = self.model.network.decoder(codes, self.gray, hints, style)
-            chroma = field.at(self.view.whole)
-        return np.dstack(list(_array(chroma[0])))
+    def _decode(self, codes: Floats, given: Arrays) -> Floats:
+        """Codes (N, 2) to chroma (h, w, 2)."""
+        given = given | self.model.run("decoder", given | {"codes": codes[None]})
+        if "hint_position" in given:
+            given |= self.model.run("meet_hints", given)
+        return np.asarray(cv2.merge(list(self.model.run("upsample", given)["chroma"][0])), "f")
 
 
-def _array(tensor: Tensor) -> Floats:
-    return np.asarray(tensor.float().cpu().numpy(), np.float32)
+def _style(boldness: float) -> Arrays:
+    return {"style": np.array([style_of(boldness)], np.float32)}

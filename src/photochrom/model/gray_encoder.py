@@ -11,12 +11,12 @@ from photochrom.model.config import Config
 from photochrom.model.layers import (
     Layers,
     Residual,
+    attention_bias,
     enlarged,
     maps_of,
     mlp,
-    nearness,
     rows_of,
-    silence,
+    zero_init,
 )
 from photochrom.model.points import centres, grid_distances, squared_distances
 
@@ -26,7 +26,7 @@ AFFINITY = 24
 
 
 @dataclass(frozen=True)
-class Gray:
+class GrayFeatures:
     """All that the network knows of a gray photo of N = R x C cells. It is computed once."""
 
     cells: Tensor
@@ -39,18 +39,18 @@ class Gray:
     """(B, AFFINITY, 4R, 4C): pixels that are close in this space share their colour."""
     lightness: Tensor
     """(B, 1, 8R, 8C) in 0..1."""
-    apartness: Tensor
+    dissimilarity: Tensor
     """(B, N, N): near 0 for two cells of one object, and 4 or more for strangers."""
-    nearness: Tensor
+    attention_bias: Tensor
     """(B, heads, N, N): the bias of attention."""
 
     @property
     def grid(self) -> tuple[int, int]:
         return self.pixels.shape[2] // SUBCELLS, self.pixels.shape[3] // SUBCELLS
 
-    def kinship(self) -> Tensor:
+    def object_weights(self) -> Tensor:
         """(B, N, N): for each cell, shares of the cells on its own object."""
-        return (-0.8 * self.apartness).softmax(-1)
+        return (-0.8 * self.dissimilarity).softmax(-1)
 
 
 class GrayEncoder(nn.Module):
@@ -76,9 +76,9 @@ class GrayEncoder(nn.Module):
         self.pixel_affinity = nn.Conv2d(fine, AFFINITY, 1)
         self.cell_traits = nn.Linear(2 * coarse, middle)
         self.pixel_traits = nn.Conv2d(fine, middle, 1)
-        silence(self.cells_to_meaning[-1])
+        zero_init(self.cells_to_meaning[-1])
 
-    def forward(self, features: Tensor, lightness: Tensor) -> Gray:
+    def forward(self, features: Tensor, lightness: Tensor) -> GrayFeatures:
         """`features` (B, R, C, FEATURES) and `lightness` (B, 1, 8R, 8C) in 0..1."""
         batch, rows, columns, _ = features.shape
         features, grid = features.flatten(1, 2), (rows, columns)
@@ -90,7 +90,7 @@ class GrayEncoder(nn.Module):
 
         place = centres(*grid, features.device).expand(batch, -1, -1).to(texture.dtype)
         cells = self.to_cells(features) + self.texture_to_cells(torch.cat([texture, place], -1))
-        bias = nearness(self.heads, *grid, cells).expand(batch, -1, -1, -1)
+        bias = attention_bias(self.heads, *grid, cells).expand(batch, -1, -1, -1)
         cells = self.context(cells, bias)
 
         meaning = self.to_meaning(features) + self.cells_to_meaning(cells)
@@ -108,4 +108,4 @@ class GrayEncoder(nn.Module):
         with torch.autocast(cells.device.type, enabled=False):
             pooled = rows_of(F.avg_pool2d(affinity.detach(), SUBCELLS))
             apart = squared_distances(pooled, pooled) + 1.44 * grid_distances(*grid, cells.device)
-        return Gray(cells, pixels, traits, affinity, lightness, apart, bias)
+        return GrayFeatures(cells, pixels, traits, affinity, lightness, apart, bias)

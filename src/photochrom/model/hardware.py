@@ -1,15 +1,8 @@
-"""The choice of device and precision."""
+"""The precision in which PyTorch computes on each device."""
 
 import os
 
 import torch
-
-
-def best_device() -> torch.device:
-    """CUDA or Apple's GPU where present, else the CPU."""
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def mixed_precision(device: torch.device, dtype: torch.dtype) -> torch.autocast:

@@ -6,15 +6,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from photochrom.model.attention import attend
+from photochrom.model.attention import SelfAttention
 from photochrom.model.config import Config
 from photochrom.model.points import grid_distances
 
-DESCRIBED = 5
+COLOR_FEATURES = 5
 
 
-def describe(chroma: Tensor) -> Tensor:
-    """Chroma (..., 2) with its length and its hue: (..., DESCRIBED)."""
+def color_features(chroma: Tensor) -> Tensor:
+    """Chroma (..., 2) with its length and its hue: (..., COLOR_FEATURES)."""
     length = (chroma.square().sum(-1, keepdim=True) + 1e-5).sqrt()
     return torch.cat([4 * chroma, 4 * length - 0.5, chroma / (length + 0.04)], -1)
 
@@ -31,7 +31,7 @@ def conv(inputs: int, outputs: int) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, 3, padding=1)
 
 
-def silence(*layers: nn.Module) -> None:
+def zero_init(*layers: nn.Module) -> None:
     """Start these layers at zero, so that they add nothing until they have learned."""
     for layer in layers:
         for part in layer.parameters():
@@ -70,7 +70,7 @@ class Residual(nn.Module):
         return out
 
 
-def nearness(heads: int, rows: int, columns: int, like: Tensor) -> Tensor:
+def attention_bias(heads: int, rows: int, columns: int, like: Tensor) -> Tensor:
     """Attention biases (heads, N, N). They need no table of positions, so any grid works."""
     falloff = 8 * torch.linspace(1, 0, heads, device=like.device) ** 2.5
     distances = grid_distances(rows, columns, like.device).sqrt()
@@ -80,20 +80,18 @@ def nearness(heads: int, rows: int, columns: int, like: Tensor) -> Tensor:
 class _Layer(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.heads = heads
+        self.attention, self.activation = SelfAttention(heads), nn.GELU()
         self.qkv = nn.Linear(width, 3 * width)
         self.mix = nn.Linear(width, width)
         self.expand = nn.Linear(width, 4 * width)
         self.reduce = nn.Linear(4 * width, width)
         # Equal queries and keys make a cell attend to its likes from the first step.
         self.qkv.weight.data[width : 2 * width] = self.qkv.weight.data[:width]
-        silence(self.mix, self.reduce)
+        zero_init(self.mix, self.reduce)
 
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:
-        qkv = self.qkv(norm(x))
-        q, k, v = qkv.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        x = x + self.mix(attend(q * q.shape[-1] ** -0.5, k, v, bias))
-        out: Tensor = x + self.reduce(F.gelu(self.expand(norm(x))))
+        x = x + self.mix(self.attention(self.qkv(norm(x)), bias))
+        out: Tensor = x + self.reduce(self.activation(self.expand(norm(x))))
         return out
 
 

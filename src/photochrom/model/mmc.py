@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from photochrom.model.chroma_vqgan import Decoder
 from photochrom.model.classes import CLASSES
 from photochrom.model.config import Config
-from photochrom.model.gray_encoder import Gray
+from photochrom.model.gray_encoder import GrayFeatures
 from photochrom.model.hybrid_transformer import Revision, mean_code
-from photochrom.model.layers import maps_of, rows_of, silence, stretched
+from photochrom.model.layers import maps_of, rows_of, stretched, zero_init
 from photochrom.model.text_encoder import EMBEDDING
 from photochrom.photo.resample import Box
 
@@ -28,7 +28,7 @@ _RIM = 0.12
 class Canvas:
     """A batch of photos or crops, with the colours that they have so far."""
 
-    gray: Gray
+    gray: GrayFeatures
     logits: Tensor
     """(B, N, codes): the prior's."""
     guess: Tensor
@@ -77,7 +77,7 @@ class _Module(nn.Module):
             nn.init.kaiming_normal_(weight)
         self.revision = Revision(config, 1, _GIST + 2 + clues, 3 + offers)
         self.gate = nn.Linear(width, 1)
-        silence(self.gate)
+        zero_init(self.gate)
 
     def paint(
         self,
@@ -95,7 +95,7 @@ class _Module(nn.Module):
         gain, gist = (read[:, None] * reach).split((gray.cells.shape[-1], _GIST), -1)
         with torch.autocast(text.device.type, enabled=False):
             given, own = canvas.by_cell(canvas.chroma), canvas.guess
-            offers = [given, own, gray.kinship() @ given, *offers]
+            offers = [given, own, gray.object_weights() @ given, *offers]
         clues = [gist, 10 * (given - own), *clues]
         cells = gray.cells * (1 + 0.4 * gain)
         logits, state = self.revision(cells, gray, canvas.logits, codebook, clues, offers)

@@ -1,39 +1,32 @@
 """MMC at work on one photo: close looks at objects, merged, then fused with the scene."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from photochrom.model.close_look import CloseLook
+from photochrom.model.config import MASK, style_of
 from photochrom.model.encoded import Encoded
 from photochrom.model.layers import maps_of
 from photochrom.model.mmc import Canvas, Patch, Words, merge
+from photochrom.model.passes import gray_of
 from photochrom.model.text_encoder import EMBEDDING
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box, sample
 
 
-@dataclass(frozen=True)
-class Look:
-    """One object in a crop of its own."""
-
-    close: Encoded
-    mask: Floats
-    """(rows, columns) in 0..1: the cells of `close` that show the object."""
-    score: float
-    wording: str
-    """What the user said of it, or nothing."""
-    shade: Floats
-    """As `Words.shade`, for the cells of `close`."""
-
-
 def refine(
-    scene: Encoded, chromas: Sequence[Floats], looks: Sequence[Look], setting: str, boldness: float
+    scene: Encoded,
+    chromas: Sequence[Floats],
+    looks: Sequence[CloseLook],
+    setting: str,
+    boldness: float,
 ) -> list[Floats]:
     """Each chroma (h, w, 2) covers `scene`. `setting` is what the user said of the whole."""
-    model = scene.model
+    model = scene.model.torch
     network, refined = model.network, []
     with model.running():
         whole, crops = canvas_of(scene, boldness), [canvas_of(o.close, boldness) for o in looks]
@@ -51,15 +44,19 @@ def refine(
 
 def canvas_of(encoded: Encoded, boldness: float) -> Canvas:
     """With no colour on it yet."""
-    style = encoded.style(boldness)
-    guess = encoded.model.network.best_guess(encoded.gray, encoded.prior, style)
-    lightness = encoded.view.whole
-    gray = lightness.new_zeros(1, 2, *lightness.shape[2:])
-    return Canvas(encoded.gray, encoded.prior.logits, guess, style, lightness, gray)
+    given = encoded.arrays | {
+        "style": np.array([style_of(boldness)], np.float32),
+        "tokens": np.full((1, encoded.rows * encoded.columns), MASK, np.int64),
+    }
+    tensors = encoded.model.torch.tensors(given | encoded.model.run("transformer", given))
+    lightness = tensors["leveled"]
+    no_color = lightness.new_zeros(1, 2, *lightness.shape[2:])
+    logits, guess, style = (tensors[name] for name in ("prior_logits", "codes", "style"))
+    return Canvas(gray_of(tensors), logits, guess, style, lightness, no_color)
 
 
-def _patch(scene: Encoded, chroma: Floats, look: Look, canvas: Canvas) -> Patch:
-    model, close = scene.model, look.close
+def _patch(scene: Encoded, chroma: Floats, look: CloseLook, canvas: Canvas) -> Patch:
+    model, close = scene.model.torch, look.close
     network = model.network
     given = model.tensor(sample(chroma, scene.box, close.box, close.size)).movedim(-1, 0)
     mask = model.tensor(look.mask).view(1, -1, 1)
@@ -71,7 +68,7 @@ def _patch(scene: Encoded, chroma: Floats, look: Look, canvas: Canvas) -> Patch:
         network.decoder,
         network.codebook.codes,
     )
-    fine = network.decoder.enlarge(maps_of(mask, close.gray.grid), close.gray)[0]
+    fine = network.decoder.enlarge(maps_of(mask, canvas.gray.grid), canvas.gray)[0]
     change = painted.chroma[0] - given
     return Patch(_place(close.box, scene), change, fine, look.score, bool(look.wording))
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from photochrom.model.config import Config
-from photochrom.model.gray_encoder import Gray
+from photochrom.model.gray_encoder import GrayFeatures
 from photochrom.model.layers import rows_of
 from photochrom.model.points import Points, centres, isotropic
 
@@ -46,7 +46,7 @@ class Spread(nn.Module):
         self.log_noise = nn.Parameter(torch.tensor(-3.0))
 
     def forward(
-        self, gray: Gray, chroma: Tensor, hints: Points, missed: Tensor, stride: int = 1
+        self, gray: GrayFeatures, chroma: Tensor, hints: Points, missed: Tensor, stride: int = 1
     ) -> Spreading:
         """Spreads what `chroma` (B, 2, 4R, 4C) `missed` (B, K, 2) to every `stride`-th pixel."""
         (batch, _, height, width), count = chroma.shape, hints.weight.shape[1]

@@ -1,20 +1,14 @@
-"""What the model sees of a photo: a small copy of its lightness, with the contrast restored."""
+"""The copies of a photo's lightness that the networks read, each at its own scale."""
 
 import math
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
 
-from photochrom.model.backbone import PATCH
+from photochrom.model.config import FINE, PATCH
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import resize
 
-FINE = 8
-"""Pixels along the side of a cell for the convolutional layers."""
-_MOST_GAIN = 3.0
 _BLUR = 1.1
 """The standard deviation of the blur in the backbone's view, in its pixels."""
 _PIXEL_BLUR = 0.5
@@ -27,48 +21,12 @@ def grid_for(width: int, height: int, cells: int) -> tuple[int, int]:
     return columns, min(max(round(columns * height / width), 2), cells // 2)
 
 
-@dataclass(frozen=True)
-class Levels:
-    """A stretch of lightness that gives a faded print a full range, for the model's eyes only."""
-
-    black: Tensor
-    gain: Tensor
-
-    @classmethod
-    def of(cls, lightness: Tensor) -> "Levels":
-        """Of (B, 1, H, W). Measured away from the edges, where a mount would set the range."""
-        rows, columns = (side // 12 for side in lightness.shape[2:])
-        inner = lightness[..., rows : -rows or None : 2, columns : -columns or None : 2].flatten(1)
-        count = inner.shape[1] // 200 + 1
-        low, high = (
-            inner.topk(count, largest=largest).values[:, -1, None, None, None]
-            for largest in (False, True)
-        )
-        span = (high - low).clamp(min=1 / _MOST_GAIN)
-        spare = span - (high - low)
-        return cls(low - spare * low / (1 - (high - low)).clamp(min=1e-6), 0.96 / span)
-
-    def __call__(self, lightness: Tensor) -> Tensor:
-        return ((lightness - self.black) * self.gain + 0.02).clamp(0, 1)
-
-
-@dataclass(frozen=True)
-class View:
-    """Lightness (1, 1, H, W) with its contrast restored."""
-
-    coarse: Tensor
-    """PATCH pixels a cell."""
-    fine: Tensor
-    """FINE pixels a cell."""
-    whole: Tensor
-    """At the size that it was given."""
-
-    @classmethod
-    def of(cls, lightness: Floats, columns: int, rows: int, device: torch.device) -> "View":
-        coarse, fine = (_fitted(lightness, columns * side, rows * side) for side in (PATCH, FINE))
-        coarse = _antialiased(coarse, math.sqrt(coarse.size / lightness.size))
-        maps = [torch.from_numpy(one)[None, None].to(device) for one in (coarse, fine, lightness)]
-        return cls(*map(Levels.of(maps[0]), maps))
+def views_of(lightness: Floats, columns: int, rows: int) -> dict[str, Floats]:
+    """Each (1, 1, H, W): with PATCH pixels a cell, with FINE pixels a cell, and as it was given."""
+    coarse, fine = (_fitted(lightness, columns * side, rows * side) for side in (PATCH, FINE))
+    coarse = _antialiased(coarse, math.sqrt(coarse.size / lightness.size))
+    views = {"coarse_view": coarse, "fine_view": fine, "whole_view": lightness}
+    return {name: view[None, None] for name, view in views.items()}
 
 
 def _antialiased(view: Floats, enlargement: float) -> Floats:

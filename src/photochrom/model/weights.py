@@ -1,11 +1,11 @@
-"""The safetensors file that holds a `Network`, and the migration of its older format."""
+"""A `Network` from and to its weights file, and the migration of the older format."""
 
 import json
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import load_file, save
 
 from photochrom.errors import ModelError
@@ -14,9 +14,9 @@ from photochrom.model.config import SHIPPED, Config
 from photochrom.model.frozen import State
 from photochrom.model.network import Network
 from photochrom.model.pretrained import DINOV2
+from photochrom.model.weights_file import FORMAT_VERSION, read_header, reading
 from photochrom.photo.atomic import replacing
 
-FORMAT_VERSION = 2
 _NEW_IN_FORMAT_2 = ("transformer.see_style.", "transformer.commit.", "decoder.see_style.")
 
 
@@ -39,23 +39,16 @@ def save_weights(network: Network, path: Path) -> None:
 
 
 def load_weights(path: Path) -> Network:
-    try:
-        with safe_open(path, "pt") as file:
-            about = json.loads((file.metadata() or {})["photochrom"])
-        if about["format"] > FORMAT_VERSION:
-            raise ModelError(f"{path} was written by a newer Photochrom; upgrade to use it")
-        network, state = Network(Config(**about["config"])), load_file(path)
-        if about["format"] == 1:
-            if about["backbone"] != DINOV2.hashes["model.safetensors"]:
+    header = read_header(path)
+    with reading(path):
+        network, state = Network(header.config), load_file(path)
+        if header.format == 1:
+            if header.backbone != DINOV2.hashes["model.safetensors"]:
                 raise ModelError(f"{path} was trained on another gray encoder")
             state |= _missing_from_format_1(network)
         # Copied, since any tensor of the file's would keep all of the file in memory.
         state = {name: value.to(torch.float32, copy=True) for name, value in state.items()}
         network.load_state_dict(state, assign=True)
-    except FileNotFoundError as error:
-        raise ModelError(f"{path}: no such weights file") from error
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise ModelError(f"{path} is damaged, or is not a Photochrom weights file") from error
     return _ready(network)
 
 

@@ -13,10 +13,10 @@ from photochrom.controls.captions import LONGEST_TEXT, Phrase, parse
 from photochrom.errors import PhotoError
 from photochrom.instances.looks import shade_of
 from photochrom.model.classes import CLASSES
+from photochrom.model.config import FINE
 from photochrom.model.layers import rows_of
 from photochrom.model.materials import MATERIALS
 from photochrom.model.text_encoder import TextEncoder
-from photochrom.model.view import FINE
 from photochrom.photo.color import Floats
 from photochrom.training import phrases
 from photochrom.training.object_cache import Row

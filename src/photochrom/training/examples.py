@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from photochrom.model.backbone import PATCH
+from photochrom.model.config import FINE, PATCH
 from photochrom.model.layers import stretched
+from photochrom.model.levels import Levels
 from photochrom.model.network import Network
-from photochrom.model.view import FINE, Levels
 from photochrom.training.ageing import aged, mounted
 from photochrom.training.photos import SIDE
 from photochrom.training.tensors import Chance, linear_of, split, warped

@@ -9,11 +9,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from photochrom.model.backbone import WIDTH
-from photochrom.model.gray_encoder import Gray
-from photochrom.model.hybrid_transformer import MASK, STRIDE, Prior
+from photochrom.model.config import FINE, MASK
+from photochrom.model.gray_encoder import GrayFeatures
+from photochrom.model.hybrid_transformer import STRIDE, Prior
 from photochrom.model.layers import rows_of
 from photochrom.model.network import Network
-from photochrom.model.view import FINE
 from photochrom.training import losses
 from photochrom.training.conditions import Conditions, reveal
 from photochrom.training.examples import Examples, Seen
@@ -138,7 +138,7 @@ class FrameObjective(Objective):
         }
         return {name: value.mean() for name, value in terms.items()}
 
-    def _look(self, seen: Seen) -> tuple[Tensor, Gray, Prior]:
+    def _look(self, seen: Seen) -> tuple[Tensor, GrayFeatures, Prior]:
         features = seen.features(self.network)
         gray = self.network.gray_encoder(features, seen.fine)
         return features, gray, self.network.prior(gray)
@@ -156,7 +156,7 @@ class FrameObjective(Objective):
         return F.avg_pool2d(again - aligned, 4).square().sum(1)
 
     def _autoencoder_losses(
-        self, latents: Tensor, tokens: Tensor, gray: Gray, truth: Tensor, which: slice
+        self, latents: Tensor, tokens: Tensor, gray: GrayFeatures, truth: Tensor, which: slice
     ) -> dict[str, Tensor]:
         codes = F.embedding(tokens, self.network.codebook.codes)
         straight_through, gray = latents + (codes - latents).detach(), examples_of(gray, which)

@@ -13,13 +13,12 @@ from torch import Tensor
 from photochrom.controls.points import HintPoints
 from photochrom.instances.looks import MARGIN, cells_of
 from photochrom.model.classes import CLASSES
-from photochrom.model.config import BOLDNESS
+from photochrom.model.config import BOLDNESS, FINE
 from photochrom.model.encoded import Encoded
 from photochrom.model.engine import Model
-from photochrom.model.gray_encoder import Gray
+from photochrom.model.gray_encoder import GrayFeatures
 from photochrom.model.mmc import Canvas
 from photochrom.model.refining import canvas_of
-from photochrom.model.view import FINE
 from photochrom.outline import Outliner, Thing
 from photochrom.photo.atomic import replacing
 from photochrom.photo.color import Floats, lightness_to_gray
@@ -75,7 +74,7 @@ def write_objects(path: Path, photos: Sequence[Stored], model: Model) -> None:
 
 def canvas_from(rows: Row, chroma: Tensor) -> Canvas:
     """The inverse of `_frozen`, for a batch."""
-    gray = Gray(**{name: rows[name] for name in Gray.__annotations__})
+    gray = GrayFeatures(**{name: rows[name] for name in GrayFeatures.__annotations__})
     return Canvas(gray, rows["logits"], rows["guess"], rows["style"], gray.lightness, chroma)
 
 
@@ -85,7 +84,7 @@ def _fine(chroma: Floats, encoded: Encoded) -> Tensor:
 
 
 def _frozen(encoded: Encoded, truth: Floats) -> Row:
-    with encoded.model.running():
+    with encoded.model.torch.running():
         canvas = canvas_of(encoded, BOLDNESS)
     gray = replace(canvas.gray, traits=canvas.gray.traits[:, :0])  # only hints need these
     batch = vars(gray) | {"logits": canvas.logits, "guess": canvas.guess, "style": canvas.style}

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from photochrom.model.config import FINE
 from photochrom.model.layers import maps_of, rows_of, stretched
 from photochrom.model.mmc import Canvas, Painted, Patch, Words, merge
 from photochrom.model.network import Network
-from photochrom.model.view import FINE
 from photochrom.photo.resample import Box
 from photochrom.training import losses
 from photochrom.training.described import DescribedBatch

@@ -5,7 +5,7 @@ from collections import defaultdict
 import torch
 from torch import Tensor, nn
 
-from photochrom.model.backbone import TAPS
+from photochrom.model.config import TAPS
 from photochrom.model.hardware import fast_dtype
 
 _WARM_UP = 0.05

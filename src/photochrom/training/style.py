@@ -10,10 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from photochrom.model.config import STYLES
+from photochrom.model.config import FINE, STYLES
 from photochrom.model.hardware import fast_dtype, mixed_precision
 from photochrom.model.layers import rows_of
-from photochrom.model.view import FINE
 from photochrom.training import losses
 from photochrom.training.judges import PatchGAN, perceptual
 from photochrom.training.tensors import halved
