@@ -1,5 +1,6 @@
 import hashlib
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,9 @@ from photochrom.photo.photo import Photo
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Runs keep notes in the user's data folder, which is no place for a test's.
+_DATA = tempfile.TemporaryDirectory()
+os.environ["PHOTOCHROM_DATA"] = _DATA.name
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
     os.environ["OMP_NUM_THREADS"] = "1"

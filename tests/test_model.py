@@ -1,6 +1,9 @@
 """The networks, their weights files, and the pretrained models."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +18,7 @@ from photochrom import Colorizer, ControlError, ModelError, Sampling
 from photochrom.evaluation.measures import delta_e, lab, psnr
 from photochrom.model import backbone, detector, hardware
 from photochrom.model.config import SHIPPED, SIZES
+from photochrom.model.engine import Model
 from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, Pretrained
 from photochrom.model.text_encoder import TextEncoder
 from photochrom.model.weights import load_weights, save_weights, untrained
@@ -24,6 +28,11 @@ from photochrom.photo.painting import Layer, paint
 from photochrom.photo.photo import Photo
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1.safetensors"
+
+
+@pytest.fixture(scope="module")
+def in_floats():
+    return Model(SHIPPED, "cpu", int8=False)
 
 
 def rendered(scene, chroma):
@@ -123,10 +132,62 @@ def test_our_text_encoder_is_minilm():
     assert torch.cosine_similarity(ours(text), states[0].mean(0), dim=0) > 0.9999
 
 
-def test_bfloat16_agrees_with_float32(monkeypatch, gray, best):
-    monkeypatch.setattr("photochrom.model.engine.fast_dtype", lambda device: torch.float32)
-    exact = Colorizer().open(gray).colorize()[0]
-    assert delta_e(lab(exact.to_array()), lab(best.to_array())) < 0.5
+@pytest.mark.parametrize(
+    ("name", "crop"),
+    [
+        ("astronaut", np.s_[:]),
+        ("coffee", np.s_[:]),
+        ("rocket", np.s_[100:220]),
+        ("chelsea", np.s_[:, 150:260]),
+    ],
+)
+def test_int8_graphs_agree_with_pytorch(colorizer, in_floats, name, crop):
+    """If this fails after a change to the networks, run `python -m photochrom.training.export`."""
+    photo = Photo(Photo(getattr(data, name)()[crop]).gray)
+    fast, exact = (model.encode(photo) for model in (colorizer.model, in_floats))
+    pictures = [lab(rendered(scene, scene.colorize()[0])) for scene in (fast, exact)]
+    assert delta_e(*pictures) < 0.7
+    truth = color.split(color.to_unit(getattr(data, name)()[crop]))[1]
+    assert gap(fast.reconstruct(truth), exact.reconstruct(truth)) < 0.005
+    assert gap(*(scene.enlarge(scene.materials["thing"]) for scene in (fast, exact))) < 0.02
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 900), (900, 3), (31, 17)])
+@pytest.mark.parametrize("cells", [4, 50])
+def test_the_graphs_take_any_shape(colorizer, size, cells):
+    scene = colorizer.model.encode(Photo(np.full(size, 120, np.uint8)), cells=cells)
+    for chroma in scene.colorize(
+        known=np.zeros((2, 2, 2), "f"), free=np.eye(2, dtype="f"), count=2
+    ):
+        assert chroma.shape == (*size, 2) and np.isfinite(chroma).all()
+
+
+def test_trained_weights_fill_the_graphs(tmp_path, colorizer, gray):
+    network = load_weights(SHIPPED)
+    network.decoder.finish.bias.data[0] += 1  # which adds 0.1 to the first axis of chroma
+    save_weights(network, tmp_path / "w")
+    theirs, ours = (
+        model.encode(Photo(gray), cells=36).colorize()[0]
+        for model in (Model(tmp_path / "w", "cpu"), colorizer.model)
+    )
+    assert 0.07 < (theirs - ours)[..., 0].mean() < 0.15
+
+
+def test_a_variant_does_not_depend_on_how_many_are_drawn(colorizer, gray):
+    scene = colorizer.model.encode(Photo(gray), cells=64)
+    assert np.array_equal(scene.colorize(count=3, seed=5), scene.colorize(count=6, seed=5)[:3])
+
+
+def test_automatic_colour_loads_no_pytorch_and_reports_to_nobody(photo):
+    script = f"""
+import os, sys
+from photochrom.cli import main
+assert main(["colorize", {str(photo)!r}, "--variants", "2"]) == 0
+assert not {{"torch", "transformers", "scipy", "matplotlib"}} & set(sys.modules)
+assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+"""
+    environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
 
 
 def test_bfloat16_is_not_used_where_it_would_be_emulated(monkeypatch):
@@ -141,9 +202,9 @@ def test_weights_round_trip_and_are_small(tmp_path):
 
 
 def test_format_1_weights_open_whole_and_give_the_colours_that_they_gave(monkeypatch):
-    monkeypatch.setattr("photochrom.model.engine.fast_dtype", lambda device: torch.float32)
+    monkeypatch.setattr("photochrom.model.torch_runner.fast_dtype", lambda device: torch.float32)
     colorizer = Colorizer(FORMAT_1)
-    state = colorizer.model.network.state_dict()
+    state = colorizer.model.torch.network.state_dict()
     assert all(torch.equal(state[name], v.float()) for name, v in load_file(FORMAT_1).items())
     (chroma,) = colorizer.model.encode(Photo(data.camera()[::12, ::12].copy()), cells=64).colorize()
     # From version 0.1.0: the mean of the transformer's codes, decoded. That version did not blur
@@ -167,4 +228,4 @@ def test_foreign_weights_are_refused(tmp_path, change, message):
         about = json.loads(file.metadata()["photochrom"]) | change
     save_file(load_file(FORMAT_1), tmp_path / "w", {"photochrom": json.dumps(about)})
     with pytest.raises(ModelError, match=message):
-        load_weights(tmp_path / "w")
+        Colorizer(tmp_path / "w")

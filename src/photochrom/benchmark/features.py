@@ -135,7 +135,7 @@ def training(inputs: Inputs, colorizer: Colorizer) -> Features:
     from photochrom.training.photos import read_shard, write_shard
     from photochrom.training.sources import LiveExamples
 
-    device, shard = colorizer.model.device, inputs.folder / "0.photos"
+    device, shard = colorizer.model.torch.device, inputs.folder / "0.photos"
     write_shard(shard, [inputs.reference(turn) for turn in range(8)])
     teacher, network = (load_weights(SHIPPED).to(device) for _ in range(2))
     source = LiveExamples(read_shard(shard), teacher, device)

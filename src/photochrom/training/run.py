@@ -136,7 +136,7 @@ def _objects(
     cache: Path,
     accelerator: Accelerator,
 ) -> Source:
-    model, files = Model(weights, accelerator.device), {}
+    model, files = Model(weights, str(accelerator.device)), {}
     for start in range(0, len(photos), GROUP):
         group = photos[start : start + GROUP]
         name = digest_of(model.fingerprint, start, [(one.shard.name, one.key) for one in group])

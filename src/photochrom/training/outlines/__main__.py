@@ -37,14 +37,14 @@ def main(arguments: list[str] | None = None) -> None:
 
     random.seed(0)
     torch.manual_seed(0)
-    chance, cpu = np.random.default_rng(0), torch.device("cpu")
+    chance = np.random.default_rng(0)
     pictures = []
     if options.head == "face" and options.portraits:
         faces = portraits(options.portraits, load_segmenter("cpu"), chance)
         pictures += [[face] for face in tqdm(islice(faces, options.pictures))]
     for read, folder in (groups, options.garments), (objects, options.objects):
         if options.head == "click" and folder:
-            model, scenes = Model(SHIPPED, cpu), islice(read(folder, chance), options.pictures)
+            model, scenes = Model(SHIPPED, "cpu"), islice(read(folder, chance), options.pictures)
             pictures += [list(examples(model, scene, chance)) for scene in tqdm(scenes)]
     if len(pictures) < _HELD_OUT:
         parser.error(f"found only {len(pictures)} labelled pictures for this head")
