@@ -66,26 +66,31 @@ def _coordinates(chroma: Floats, layer: Layer) -> list[Floats]:
 
 @cache
 def _table(dtype: np.dtype[np.integer]) -> Pixels:
-    """sRGB for 256 grays, stacked, each with a square of chromas: (256 * steps, steps, 3)."""
+    """sRGB for 256 grays, stacked, each with a square of chromas: (256 * steps, steps, 4).
+
+    The fourth channel is padding, with which OpenCV's `remap` is twice as fast.
+    """
     warped = np.linspace(-1, 1, _STEPS, dtype=np.float32) / (1 + _KNEE)
     axis = _KNEE * warped / (1 - np.abs(warped))
     chroma = np.stack(np.meshgrid(axis, axis), -1)
     lightness = color.gray_to_lightness(np.linspace(0, 1, 256, dtype=np.float32))
     rgb = color.join(lightness[:, None, None], chroma[None])
     table: Pixels = np.rint(rgb * np.iinfo(dtype).max).astype(dtype).reshape(-1, _STEPS, 3)
-    return table
+    return np.asarray(cv2.cvtColor(table, cv2.COLOR_RGB2RGBA), dtype)
 
 
-def _look_up(gray: Pixels, column: Floats, row: Floats) -> Pixels:
-    def at(level: Pixels | Floats) -> Pixels:
+def _look_up(gray: Pixels, column: Floats, row: Floats, out: Pixels | None) -> Pixels:
+    """sRGB (h, w, 3). It may be written into `out`, which saves a copy."""
+
+    def at(level: Pixels | Floats, out: Pixels | None = None) -> Pixels:
         rows = cv2.addWeighted(row, 1, level, _STEPS, 0, dtype=cv2.CV_32F)
         found = cv2.remap(
             _table(gray.dtype), column, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
-        return np.asarray(found, gray.dtype)
+        return np.asarray(cv2.cvtColor(found, cv2.COLOR_RGBA2RGB, out), gray.dtype)
 
     if gray.dtype == np.uint8:
-        return at(gray)
+        return at(gray, out)
     level = gray * np.float32(1 / 257)
     below = np.minimum(np.floor(level), 254)
     return _blend(at(below), at(below + 1), level - below)
@@ -123,6 +128,7 @@ def _paint_strip(
     share = None if layer.mask is None else _mask_part(layer, layer.mask, extent, strip.size)
     if share is not None and not share.any():
         return
+    is_opaque = share is None and layer.opacity == 1
     own = replace(part, pixels=part.pixels[strip.slices])
     if layer.chroma is None and not layer.is_adjusted:
         rgb = own.rgb(keep_profile=profile is not None)
@@ -131,11 +137,12 @@ def _paint_strip(
             column, row = _coordinates(color.split(color.to_unit(own.rgb()))[1], layer)
         else:
             column, row = (sample(p, layer.box, extent, strip.size) for p in layer.coordinates)
-        rgb = _look_up(part.gray[strip.slices], column, row)
+        rgb = _look_up(part.gray[strip.slices], column, row, out if is_opaque else None)
         if profile is not None:
             rgb = profiles.convert(rgb, profiles.srgb(), profile)
-    if share is None and layer.opacity == 1:
-        out[...] = rgb
+    if is_opaque:
+        if rgb is not out:
+            out[...] = rgb
     else:
         share = np.full(strip.size[::-1], 255, np.uint8) if share is None else share
         out[...] = _blend(out, rgb, share * np.float32(layer.opacity) / np.float32(255))
