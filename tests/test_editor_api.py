@@ -134,10 +134,16 @@ def test_each_layer_is_switched_weakened_recoloured_and_deleted_alone(opened):
     assert np.array_equal(opened.do("delete", id=suit["id"])[260:], plain[260:])
 
 
-def test_a_second_click_on_a_thing_changes_its_row(opened):
+def test_a_second_click_on_a_thing_changes_its_row(opened, session, tmp_path):
     opened.do("click", path=[SUIT], color=PURPLE)
     assert looks(opened.do("click", path=[SUIT_ELSEWHERE], color=GREEN), SUIT, "green")
     assert [row["swatch"] for row in opened.rows] == [GREEN]
+    key = opened.rows[0]["id"]
+    opened.send("mask", id=key, path=[WALL], radius=12, adds=True)
+    opened.send("mask", id=key, path=[SUIT], radius=40, adds=False)
+    opened.send("layer", id=key, reroll=True)
+    opened.send("erase", path=[SUIT_ELSEWHERE], radius=30)
+    assert remade_exactly(opened, session, tmp_path)
 
 
 def test_a_click_that_was_got_ready_is_the_same_and_changes_nothing_until_it_comes(opened):
@@ -182,10 +188,10 @@ def test_the_eraser_takes_just_what_it_touches_and_keeps_the_order(opened):
 
 
 def test_words_are_rows_that_yield_to_clicks_and_fills(opened):
-    opened.do("words", text="a green suit, her hair is red, and a tree")
+    opened.do("words", text="a green suit, her hair is red, and a blue giraffe")
     assert [row["name"] for row in opened.rows] == ["woman's hair", "suit"]
     (note,) = opened.state["notes"]
-    assert note["kind"] == "no-color" and "--" not in note["message"]
+    assert note["kind"] == "not-found"
     hair, suit = opened.rows
     assert looks(opened.do("layer", id=hair["id"], text="the woman's purple hair"), HAIR, "purple")
 
@@ -197,6 +203,46 @@ def test_words_are_rows_that_yield_to_clicks_and_fills(opened):
     assert looks(opened.do("delete", id=click["id"]), SUIT_ELSEWHERE, "green")
     opened.do("region", area=SUIT_BOX, color=PURPLE)
     assert looks(opened.do("words", text="a red suit"), SUIT, "purple")
+
+
+def remade_exactly(editor, session, folder):
+    (folder / "out.png").write_bytes(editor.export("png"))
+    return np.array_equal(session.remake(folder / "out.png").to_array(), editor.pixels())
+
+
+def warmth(picture):
+    return np.mean(picture[..., 0].astype(float) - picture[..., 2])
+
+
+def test_words_without_one_plain_colour_go_through_mmc(opened, session, tmp_path):
+    plain = opened.pixels()
+    assert warmth(opened.do("words", text="at sunset")) > warmth(plain) + 2
+    (scene,) = opened.rows
+    assert (scene["name"], scene["kind"]) == ("sunset", "scene")
+    bolder = opened.do("adjust", boldness=0)
+    assert gap(bolder, opened.do("undo")) > 1  # it follows the colours under it
+    assert gap(opened.do("layer", id=scene["id"], on=False), plain) == 0
+    opened.do("words", text="by lamplight")
+    assert [row["name"] for row in opened.rows] == ["lamplight"]
+
+    before = opened.do("click", path=[SUIT], color=PURPLE)
+    after = opened.do("layer", id=opened.rows[0]["id"], text="a green and black suit")
+    assert looks(after, SUIT_ELSEWHERE, "green")
+    assert np.array_equal(after[ABOVE_THE_SUIT], before[ABOVE_THE_SUIT])
+    assert opened.rows[0]["words"] == "green and black suit"
+    assert remade_exactly(opened, session, tmp_path)
+
+
+def test_a_click_is_moved_but_not_past_the_edge(opened):
+    plain = opened.pixels()
+    opened.do("click", path=[SUIT], color=GREEN)
+    key = opened.rows[0]["id"]
+    moved = opened.do("layer", id=key, path=[HAIR])
+    assert looks(moved, HAIR, "green") and np.array_equal(moved[260:], plain[260:])
+    assert [(row["id"], row["name"]) for row in opened.rows] == [(key, "hair")]
+    before = opened.do("undo")
+    assert gap(opened.do("layer", id=key, path=[[-30, 40]]), before) == 0
+    assert opened.state["can_redo"]
 
 
 def test_things_are_listed_with_parts_and_their_looks_are_worn_elsewhere(opened):
@@ -229,11 +275,11 @@ def worked(opened, truth):
     opened.send("click", path=[SUIT], color=PURPLE)
     opened.send("paint", path=[WALL], radius=9, color=RED)
     opened.send("paint", path=[[400, 400]], radius=30)
-    opened.send("region", area=[[[380, 20], [500, 20], [500, 200]]])
     opened.send("erase", path=[[100, 300], [120, 340]], radius=6)
     opened.send("adjust", saturation=1.2, warmth=0.1, boldness=0.7)
     opened.client.post(f"{opened.path}/variants")
     opened.send("variant", number=6)
+    opened.send("region", area=[[[380, 20], [500, 20], [500, 200]]])
     assert len(opened.rows) == 6
     return opened
 
@@ -254,7 +300,7 @@ def test_the_work_is_whole_in_a_project_a_psd_and_the_metadata(
     assert (settings["variant"], settings["strokes"], settings["boldness"]) == (6, True, 0.7)
     reference = worked.get(f"references/{state['layers'][-1]['references'][0]}").content
     again = session.remake(tmp_path / "a.png", Image.open(io.BytesIO(reference)))
-    assert gap(again.to_array(), pixels) < 0.3
+    assert gap(again.to_array(), pixels) == 0
 
     assert Open(worked.client, saved).id == worked.id
     worked.client.delete(worked.path)

@@ -8,16 +8,18 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image
 from psd_tools import PSDImage
-from seeing import HAIR, SUIT, box_mask, gap, tinted
+from seeing import FACE, SUIT, box_mask, gap, tinted
 
 from photochrom import Hint, PhotochromError, Project, Result, Settings
 from photochrom.controls.outlines import Outline
 from photochrom.controls.steps import Brush, Step
+from photochrom.layering.remaking import remade
 from photochrom.outline import Region
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box
@@ -121,7 +123,7 @@ def test_gimp_composes_a_psd_as_we_do(gray, tmp_path):
         assert photo.alpha is None or np.abs(theirs[..., 3] - photo.alpha).max() <= 1
 
 
-def test_an_output_is_made_again_from_its_metadata(session, truth, tmp_path):
+def test_an_output_is_made_again_from_its_metadata(session, tmp_path):
     *_, first = session.colorize(
         hints=[Hint(*SUIT, "blue")], text="green hair", variants=3, seed=5, boldness=0.8
     )
@@ -129,15 +131,35 @@ def test_an_output_is_made_again_from_its_metadata(session, truth, tmp_path):
     result = session.paint(rolled, box_mask(0, 0, 60, 60), "red")
     result.save(tmp_path / "a.jpg")
     again = session.remake(tmp_path / "a.jpg")
-    assert gap(again.to_array(), result.to_array()) < 0.1 and again.settings == result.settings
+    assert gap(again.to_array(), result.to_array()) == 0 and again.settings == result.settings
 
-    session.colorize(reference=truth, hints=[Hint(*HAIR, "red")])[0].save(tmp_path / "b.png")
-    with pytest.raises(PhotochromError, match="reference"):
-        session.remake(tmp_path / "b.png")
-    assert (
-        gap(session.remake(tmp_path / "b.png", truth).to_array(), Image.open(tmp_path / "b.png"))
-        == 0
+
+def test_soft_masks_protection_and_kept_things_are_made_again_exactly(session, truth, tmp_path):
+    soft = cv2.GaussianBlur(box_mask(20, 20, 330, 400), (0, 0), 6)
+    (first,) = session.colorize(reference=truth, protect=box_mask(0, 480, 512, 512) // 2)
+    (result,) = session.recolor(
+        first,
+        soft,
+        hints=[Hint(*SUIT, "blue")],
+        text="green hair",
+        protect=box_mask(50, 280, 90, 320),
+        keep=[Hint(*FACE, "pink")],
     )
+    result.save(tmp_path / "a.png")
+    with pytest.raises(PhotochromError, match="reference"):
+        session.remake(tmp_path / "a.png")
+    again = session.remake(tmp_path / "a.png", truth)
+    assert gap(again.to_array(), result.to_array()) == 0
+    assert again.stack.steps(16_000) == result.stack.steps(16_000)
+
+
+def test_a_mask_that_is_too_detailed_for_the_metadata_is_asked_for(session, best, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (512, 512), np.uint8)
+    session.paint(best, noise, "red").save(tmp_path / "a.png")
+    with pytest.raises(PhotochromError, match="mask that it does not hold"):
+        session.remake(tmp_path / "a.png")
+    again = remade(session.maker, session.maker.stage, tmp_path / "a.png", (), [noise])
+    assert gap(again.to_array(), Image.open(tmp_path / "a.png")) == 0
 
 
 def test_steps_with_too_many_points_are_abridged_and_say_so():

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from photochrom.controls.given_masks import GivenMask
 from photochrom.controls.hint import Hint, chroma_of, parse_color
 from photochrom.controls.notes import Note
 from photochrom.controls.outlines import Outline
@@ -24,17 +25,18 @@ from photochrom.photo.resample import Box
 _RANKS: dict[Kind, int] = {
     "original": 0,
     "automatic": 0,
-    "reference": 1,
-    "hints": 2,
-    "page": 3,
-    "words": 3,
-    "click": 4,
-    "region": 4,
-    "exact": 5,
-    "protect": 6,
+    "scene": 1,
+    "reference": 2,
+    "hints": 3,
+    "page": 4,
+    "words": 4,
+    "click": 5,
+    "region": 5,
+    "exact": 6,
+    "protect": 7,
 }
 _TUNED = ("strength", "saturation", "warmth", "turn")
-_LISTS = ("path", "area", "brushes", "hints")
+_LISTS = ("path", "area", "brushes", "hints", "keep", "joins", "masks")
 PART = 1 / 3
 """An outline that lies in another, and has less than this share of its area, is a part of it."""
 SAME_THING = 0.6
@@ -61,6 +63,8 @@ class Edit:
     notes: tuple[Note, ...] = ()
     pictures: tuple[bytes, ...] = ()
     """In a project, the references as JPEG files."""
+    masks: tuple[GivenMask, ...] = ()
+    """Those that its step names, for an output's metadata."""
 
     @classmethod
     def original(cls, box: Box) -> "Edit":
@@ -162,15 +166,28 @@ class Stack:
     def steps(self, longest: int) -> list[dict[str, Any]]:
         """What was asked for each layer that is on, as JSON of about `longest` characters at most.
 
-        If they take more, the longest lists of points are left out, and the step says so.
+        If they take more, the polygons of masks are left out first, then the masks, which the user
+        can give again, and last the longest lists of points, which the step then says.
         """
-        records = [_record(edit) for edit in self.edits if edit.on]
+        records, stored = [], set()
+        for edit in (edit for edit in self.edits if edit.on):
+            new = [mask for mask in edit.masks if mask.digest not in stored]
+            stored |= {mask.digest for mask in new}
+            masks = {mask.digest: mask.packed for mask in new if len(mask.packed) < longest}
+            records.append(_record(edit) | ({"masks": masks} if masks else {}))
         excess = len(json.dumps(records)) - longest
-        lists = [(len(json.dumps(r[key])), r, key) for r in records for key in _LISTS if key in r]
-        for size, record, key in sorted(lists, key=lambda entry: -entry[0]):
+        lists = [
+            (0 if key == "area" and "mask" in r else 1 if key == "masks" else 2, r, key)
+            for r in records
+            for key in _LISTS
+            if key in r
+        ]
+        for need, record, key in sorted(lists, key=lambda e: (e[0], -len(json.dumps(e[1][e[2]])))):
             if excess > 0:
+                before = len(json.dumps(record))
                 del record[key]
-                record["abridged"], excess = True, excess - size + len('"abridged": true')
+                record |= {"abridged": True} if need == 2 else {}
+                excess -= before - len(json.dumps(record))
         return records
 
     def all_notes(self) -> tuple[Note, ...]:
@@ -246,6 +263,11 @@ def _record(edit: Edit) -> dict[str, Any]:
         record |= {n: getattr(source, n) for n in names if getattr(source, n) != defaults[n]}
     if edit.outline.brushes:
         record["brushes"] = [asdict(brush) for brush in edit.outline.brushes]
+    if edit.step.joins:
+        record["joins"] = [
+            {name: value for name, value in asdict(target).items() if value not in (None, ())}
+            for target in edit.step.joins
+        ]
     if edit.step.hints:
         record["hints"] = [
             {"x": float(h.x), "y": float(h.y), "color": f"#{bytes(parse_color(h.color)).hex()}"}

@@ -14,6 +14,7 @@ Polyline = tuple[Point, ...]
 Kind = Literal[
     "original",
     "automatic",
+    "scene",
     "reference",
     "hints",
     "page",
@@ -43,6 +44,18 @@ class Brush:
         _check_paths(self.path, [(self.radius, self.radius)])
         if self.radius < 0:
             raise ControlError("a brush's radius cannot be negative")
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a click was aimed at. The fields are those of `Step`."""
+
+    __pydantic_config__: ClassVar = {"allow_inf_nan": False}
+
+    path: Polyline = ()
+    level: int | None = None
+    thing: int | None = None
+    part: str | None = None
 
 
 @dataclass(frozen=True)
@@ -80,9 +93,45 @@ class Step:
     """How many were drawn together."""
     boldness: float = BOLDNESS
     objects: bool = False
+    """Whether MMC's stage ran on all the layers of its turn together."""
+    described: bool = False
+    """Whether words that give no one plain colour go through MMC, for this layer alone."""
+    mask: str | None = None
+    """The digest of the mask that `area` is traced from."""
+    protect: str | None = None
+    """The digest of a mask that the layer must leave alone."""
+    keep: tuple[Polyline, ...] = ()
+    """Clicks and strokes whose things it must leave alone."""
+    joins: tuple[Target, ...] | None = None
+    """The deleted clicks whose outlines are part of this one's, the oldest first.
+
+    None if those are still in the stack, where `LayerMaker.same_thing` finds them.
+    """
+    colored_after: int = 0
+    """How many of the layer's brush strokes had been made when it last got its colours."""
+
+    @property
+    def target(self) -> Target:
+        return Target(self.path, self.level, self.thing, self.part)
+
+    @property
+    def words(self) -> str | None:
+        """The user's words for this layer, unless it has been given other colours since."""
+        return self.wording or (self.text if self.phrase is None else None)
+
+    @property
+    def masks(self) -> list[str]:
+        return [digest for digest in (self.mask, self.protect) if digest]
+
+    @property
+    def is_rolled(self) -> bool:
+        """Whether the model draws new colours inside its outline."""
+        if self.color is not None or self.kind not in ("click", "words", "region"):
+            return False
+        return self.variant > 1 or (self.kind == "region" and self.text is None)
 
     def __post_init__(self) -> None:
-        _check_paths(*self.area, *([self.path] if self.path else []))
+        _check_paths(*self.area, *self.keep, *([self.path] if self.path else []))
         if not 1 <= self.variant <= self.variants or self.seed < 0:
             raise ControlError("a step's variant must be one of its variants, with a seed from 0")
         if self.kind == "exact" and self.color is None:

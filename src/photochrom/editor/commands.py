@@ -1,7 +1,6 @@
 """What each command does to the work on a photo. The colours are the library's business."""
 
 import io
-import secrets
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count
@@ -19,6 +18,7 @@ from photochrom.controls.reference import REFERENCE_PIXELS
 from photochrom.controls.steps import Brush, Step
 from photochrom.editor import messages
 from photochrom.errors import ControlError
+from photochrom.layering import revising
 from photochrom.layering.maker import LayerMaker, Made
 from photochrom.model.materials import MATERIALS
 from photochrom.photo import drawing
@@ -34,6 +34,8 @@ from photochrom.stack import Edit, Stack
 
 DRAWN_TOGETHER = 3
 _MOST_REMEMBERED_DRAWS = 12
+_COLORED = ("click", "words", "region", "exact")
+"""The kinds of layer that can be given a colour."""
 
 
 class Commands:
@@ -89,7 +91,12 @@ class Commands:
             )
             self._draws = dict([*self._draws.items(), (step, drawn)][-_MOST_REMEMBERED_DRAWS:])
             base, settings = drawn[index], replace(settings, seed=step.seed, variant=number)
-        return Work(work.stack.put(replace(base, id=work.stack.edits[0].id)), settings)
+        scenes = [
+            replace(edit, chroma=self.maker.scene(edit.step, base).chroma)
+            for edit in work.stack.edits
+            if edit.step.kind == "scene"
+        ]
+        return Work(work.stack.put(replace(base, id=work.stack.edits[0].id), *scenes), settings)
 
     def apply(self, work: Work, command: messages.Editing) -> Work:
         match command:
@@ -139,22 +146,25 @@ class Commands:
                 return self._clicked(stack, step)
             case messages.Wear():
                 look = Look.load(command.name, self._data_folder)
-                step = Step("click", thing=command.thing)
+                step = Step("click", thing=command.thing, joins=())
                 made = self.maker.dressed(step, look, stack)
                 parts = {(edit.step.thing, edit.step.part) for edit in made.edits}
                 worn = (e.id for e in stack.edits if (e.step.thing, e.step.part) in parts)
                 return _with(stack.without(worn), made)
             case messages.Words() if command.text.strip():
-                step = Step("words", area=command.area, text=command.text.strip())
+                step = Step("words", area=command.area, text=command.text.strip(), described=True)
                 made = self.maker.make(step, stack)
-                return _with(_without_old_words(stack, made.edits), made)
+                rest = _without_old_words(_without_old_scene(stack, made.edits), made.edits)
+                return _with(rest, made)
             case messages.Fill():
                 step = Step("region", area=command.area, color=command.color)
                 # Trying again on the same selection replaces the last try, which undo still has.
                 last = stack.edits[-1]
                 if last.step.kind == "region" and last.step.area == step.area:
                     stack = stack.without([last.id])
-                return _with(stack, self.maker.make(step if step.color else _rolled(step), stack))
+                return _with(
+                    stack, self.maker.make(step if step.color else revising.rolled(step), stack)
+                )
             case messages.Paint():
                 outline = Outline(box, None, (Brush(command.path, command.radius),))
                 if not (outline.box.area and outline.draft.area):
@@ -169,8 +179,8 @@ class Commands:
                 brush = Brush(command.path, command.radius, command.adds)
                 if not command.adds:
                     return _erased(stack, [edit], brush)
-                is_inside = drawing.bounds(brush.path, brush.radius).cut_to(box).area
-                return stack.put(self.maker.corrected(edit, brush, stack)) if is_inside else stack
+                if drawing.bounds(brush.path, brush.radius).cut_to(box).area:
+                    return stack.put(self.maker.colored(revising.brushed(edit, brush), stack))
             case messages.SetLayer():
                 return self._changed(stack, layer_of(stack, command.id), command)
             case messages.Delete():
@@ -182,57 +192,69 @@ class Commands:
                 return replace(stack, notes=())
         return stack
 
-    def _step_of(self, click: messages.Click) -> Step:
-        step = Step("click", click.path, click.level, color=click.color.lower())
+    def _placed(self, step: Step) -> Step:
+        """With evenly spaced points along its path, and none if it misses the photo."""
         return strokes.along(step, self._photo.box, self.maker.encoded.cell_size)
+
+    def _step_of(self, click: messages.Click) -> Step:
+        return self._placed(Step("click", click.path, click.level, color=click.color.lower()))
 
     def _click_layer(self, stack: Stack, step: Step) -> Edit:
         with self._clicking:
             if self._last_click is None or self._last_click[0] != (stack, step):
-                self._last_click = (stack, step), self.maker.clicked(step, stack)[0]
+                self._last_click = (stack, step), revising.clicked_again(self.maker, step, stack)
             return self._last_click[1]
 
     def _clicked(self, stack: Stack, step: Step) -> Stack:
         """A new colour for a thing that has a row already changes that row."""
         edit = self._click_layer(stack, step)
-        if earlier := self.maker.same_thing(edit, stack):
-            stack, edit = (
-                stack.without([earlier.id]),
-                replace(edit, id=earlier.id, name=earlier.name),
-            )
-        return _with(stack, Made([edit], []))
+        return _with(stack.without([edit.id]), Made([edit], []))
 
     def _changed(self, stack: Stack, edit: Edit, command: messages.SetLayer) -> Stack:
         plain = command.model_dump(include={"name", "on", "strength"}, exclude_none=True)
-        edit, step = replace(edit, **plain), edit.step
+        new, kind = replace(edit, **plain) if plain else edit, edit.step.kind
         if command.text is not None:
-            return self._reworded(stack, edit, command.text.strip())
-        if command.color is not None and step.kind not in ("reference", "protect"):
-            edit = self.maker.recolored(edit, command.color.lower())
+            return self._reworded(stack, new, command.text.strip())
+        if command.color is not None and kind in _COLORED:
+            new = revising.recolored(self.maker, new, command.color.lower(), stack)
         if command.grow is not None:
-            edit = self.maker.stepped(edit, command.grow)
-        if command.reroll and step.kind not in ("reference", "protect", "exact"):
-            rolled = _rolled(Step("region", area=edit.outline.polygons))
-            edit = self.maker.colored(replace(edit, step=rolled, hints=(), notes=()), stack)
-        return stack.put(edit)
+            new = revising.stepped(self.maker, new, command.grow, stack)
+        if command.path and (path := self._placed(Step("click", command.path)).path):
+            new = revising.moved(self.maker, new, path, stack)
+        if command.reroll and kind in _COLORED and kind != "exact":
+            rolled = replace(new, step=revising.rolled(new.step), hints=(), notes=())
+            new = self.maker.colored(rolled, stack)
+        if new.name != edit.name and command.name is None:
+            new = replace(new, name=_free_name(stack.without([new.id]), new.name))
+        return stack if new is edit else stack.put(new)
 
     def _reworded(self, stack: Stack, edit: Edit, text: str) -> Stack:
-        """A colour alone keeps the outline. Other words take the layer's place in the stack."""
-        reading, step = read(text), edit.step
-        first = reading.phrases[0] if len(reading.phrases) == 1 else None
-        if first and first.shade and (not first.words or step.kind in ("click", "exact")):
-            return stack.put(self.maker.recolored(edit, first.shade.name))
-        area = step.area or (() if step.text else edit.outline.polygons)
-        edits, notes = self.maker.make(Step("words", area=area, text=text), stack)
+        """A colour alone keeps the outline, and so does one phrase for a click.
+
+        Other words take the layer's place in the stack.
+        """
+        phrases, step = read(text).phrases, edit.step
+        if len(phrases) == 1 and step.kind in _COLORED:
+            (phrase,) = phrases
+            keeps_outline = not phrase.words or step.kind in ("click", "exact")
+            if keeps_outline and phrase.shade and (not phrase.ignored or step.kind == "exact"):
+                return stack.put(revising.recolored(self.maker, edit, phrase.shade.name, stack))
+            if step.kind == "click":
+                return stack.put(revising.described(self.maker, edit, text, stack))
+        if step.kind == "exact":
+            raise ControlError("exact paint takes one colour, such as navy or #203080")
+        area = edit.outline.polygons if step.kind == "click" else step.area
+        edits, notes = self.maker.make(Step("words", area=area, text=text, described=True), stack)
         if not edits:
             return replace(stack, notes=tuple(notes))
         edits = [replace(new, on=edit.on, strength=edit.strength, turn=edit.turn) for new in edits]
         edits[0] = replace(edits[0], id=edit.id)
-        if edits[0].name == _plain_name(edit) and edit.outline.share_in(edits[0].outline) > 0.5:
-            # It is the same thing, whose mask may have been corrected.
-            same = replace(edits[0], name=edit.name, outline=edit.outline)
-            edits[0] = self.maker.colored(same, stack)
-        return replace(stack.put(*edits), notes=tuple(notes))
+        if edit.outline.brushes and revising.is_same_thing(edit, edits[0]):
+            corrected = replace(edits[0].outline, brushes=edit.outline.brushes)
+            edits[0] = self.maker.colored(replace(edits[0], outline=corrected), stack)
+        if edits[0].name == _plain_name(edit):
+            edits[0] = replace(edits[0], name=edit.name)
+        return replace(_without_old_scene(stack, edits).put(*edits), notes=tuple(notes))
 
     def _referenced(self, stack: Stack, pictures: tuple[bytes, ...]) -> Stack:
         earlier = [edit for edit in stack.edits if edit.step.kind == "reference"]
@@ -284,8 +306,11 @@ def _without_old_words(stack: Stack, new: list[Edit]) -> Stack:
     return stack.without(e.id for e in replaced if e.step.kind == "words" and not e.outline.brushes)
 
 
-def _rolled(step: Step) -> Step:
-    return replace(step, seed=secrets.randbelow(2**31), variant=2, variants=2)
+def _without_old_scene(stack: Stack, new: list[Edit]) -> Stack:
+    """Words for the whole scene cover those before them."""
+    if not any(edit.step.kind == "scene" for edit in new):
+        return stack
+    return stack.without(edit.id for edit in stack.edits if edit.step.kind == "scene")
 
 
 def _erased(stack: Stack, edits: list[Edit], brush: Brush) -> Stack:

@@ -100,6 +100,7 @@ class SetLayer(BaseModel):
     color: Color | None = None
     text: str | None = None
     grow: Literal[-1, 1] | None = Field(None, description="Step to a click's next outline")
+    path: Line | None = Field(None, description="Move a click or a stroke there")
     reroll: bool = False
 
 
@@ -194,6 +195,7 @@ class Row(BaseModel):
     shown: bool = Field(description="False if it is off, or a stronger layer has its thing")
     strength: float
     can_step: bool
+    can_move: bool
     marks: list[Point]
     references: list[str]
     notes: list[Note]

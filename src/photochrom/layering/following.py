@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from photochrom.controls import strokes
 from photochrom.controls.controls import Controls
+from photochrom.controls.given_masks import GivenMask
 from photochrom.controls.hint import Hint
 from photochrom.controls.notes import Note
 from photochrom.controls.outlines import Outline
@@ -15,10 +15,9 @@ from photochrom.controls.steps import Step
 from photochrom.controls.survey import is_survey
 from photochrom.controls.text import instructions_in
 from photochrom.errors import ControlError
-from photochrom.layering import coloring
+from photochrom.layering.limits import Limits
 from photochrom.layering.maker import LayerMaker, Made
 from photochrom.outline import Region
-from photochrom.photo import drawing
 from photochrom.photo.masks import read_mask
 from photochrom.photo.painting import Mask
 from photochrom.photo.reading import Picture
@@ -39,11 +38,10 @@ class Follower:
         self._stacks: list[Stack] = []
         self._region = self._mask(controls.region, "the region mask")
         self._protect = self._mask(controls.protect, "the protect mask")
-        self._allowed: Mask | None = None
-        self._kept: list[Region] = []
+        self._masks = [mask for mask in (self._region, self._protect) if mask]
+        self._limits = Limits()
         if self._region is not None:
-            area = drawing.traced(self._region, self._photo.box)
-            self._plain, self._drawn = (replace(s, area=area) for s in (self._plain, self._drawn))
+            self._confine(area=self._region.polygons, mask=self._region.digest)
 
     def colorize(self) -> list[Stack]:
         maker, controls = self._maker, self._controls
@@ -55,10 +53,11 @@ class Follower:
         )
         if loose.hints:
             match, _ = maker.matcher.match(controls.references)
+            loose = replace(loose, references=match.digests if match else ())
             self._add_variants(maker.whole(loose, match.points if match else None), [])
         self._add_things(clicks)
         if self._protect is not None:
-            self._add(Made([exact(self._protect, None)], []))
+            self._add(Made([exact(self._protect.pixels, None)], []))
         return self._stacks
 
     def recolor(self, start: Stack, keep: Sequence[Hint]) -> list[Stack]:
@@ -69,11 +68,12 @@ class Follower:
         steps = strokes.from_hints(
             Controls.of(keep).hints, self._photo, maker.encoded.cell_size / 2
         )
-        self._kept = [maker.selected(step) for step in steps]
-        self._allowed = self._allowed_area()
+        protect = self._protect and self._protect.digest
+        self._confine(protect=protect, keep=tuple(step.path for step in steps))
+        self._limits = maker.limits(self._plain, {mask.digest: mask for mask in self._masks})
         clicks, loose = self._clicks(may_survey=False)
         if self._region is not None:
-            clicks = self._redraw_region(Region.of(self._region), clicks, loose)
+            clicks = self._redraw_region(Region.of(self._region.pixels), clicks, loose)
         else:
             step = replace(self._drawn, kind="reference")
             self._add_variants(*maker.referenced(step, controls.references, all_over=True))
@@ -81,14 +81,10 @@ class Follower:
                 self._add_variants(maker.whole(loose), [])
         if controls.objects and instructions_in(controls.text or "", True, True).setting:
             # Words such as "at sunset" speak of everything, so they need a layer for everything.
-            frame, step = self._photo.box, replace(self._plain, kind="hints", text=controls.text)
-            now = coloring.chroma_of(maker.shown(self._stacks[0]), frame)
+            step = replace(self._plain, kind="hints", text=controls.text)
             self._add(
                 Made(
-                    maker.confined(
-                        [Edit("Setting", step, Outline.whole(frame), now)], self._allowed
-                    ),
-                    [],
+                    maker.confined([maker.setting(step, self._stacks[0])], self._limits.allowed), []
                 )
             )
         self._add_things(clicks)
@@ -156,13 +152,13 @@ class Follower:
         return inside
 
     def _add_things(self, clicks: list[Click]) -> None:
-        maker, controls, allowed = self._maker, self._controls, self._allowed
+        maker, controls, allowed = self._maker, self._controls, self._limits.allowed
         words = replace(self._plain, kind="words")
         for who, look in controls.looks:
             self._add(maker.dressed(replace(words, text=who), look, self._stacks[0], allowed))
         if controls.text is not None:
             step = replace(words, text=controls.text)
-            self._add(maker.worded(step, self._stacks[0], self._region, allowed, self._kept))
+            self._add(maker.worded(step, self._stacks[0], self._limits))
         for step, hints in clicks:
             edits = [replace(e, hints=hints) for e in maker.clicked(step, self._stacks[0], allowed)]
             lost = Note(
@@ -171,39 +167,35 @@ class Follower:
             self._add(Made(edits, [] if edits else [lost]))
 
     def _add(self, made: Made) -> None:
-        self._stacks = [_with(stack, made.edits, made.notes) for stack in self._stacks]
+        self._stacks = [self._with(stack, made.edits, made.notes) for stack in self._stacks]
 
     def _add_variants(self, edits: list[Edit], notes: list[Note]) -> None:
         """One of the edits for each stack, if there are any."""
-        edits = self._maker.confined(edits, self._allowed)
+        edits = self._maker.confined(edits, self._limits.allowed)
         self._stacks = [
-            _with(stack, edits[index : index + 1], notes)
+            self._with(stack, edits[index : index + 1], notes)
             for index, stack in enumerate(self._stacks)
         ]
 
-    def _allowed_area(self) -> Mask | None:
-        photo, allowed = self._photo, self._region
-        if self._protect is None and not self._kept:
-            return allowed
-        allowed = np.full(photo.size[::-1], 255, np.uint8) if allowed is None else allowed.copy()
-        if self._protect is not None:
-            np.minimum(allowed, 255 - self._protect, out=allowed)
-        for region in self._kept:
-            view = allowed[region.box.slices]
-            np.minimum(view, 255 - region.mask(photo), out=view)
-        return allowed
+    def _with(self, stack: Stack, edits: Sequence[Edit], notes: Sequence[Note]) -> Stack:
+        for edit in edits:
+            masks = tuple(mask for mask in self._masks if mask.digest in edit.step.masks)
+            stack = stack.put(replace(edit, turn=stack.turn, masks=masks))
+        return replace(stack, notes=(*stack.notes, *notes))
 
-    def _mask(self, picture: Picture | None, what: str) -> Mask | None:
-        return None if picture is None else read_mask(picture, self._photo, what)
+    def _confine(self, **fields: Any) -> None:
+        """Records limits in all the steps to come."""
+        self._plain, self._drawn = (replace(s, **fields) for s in (self._plain, self._drawn))
+
+    def _mask(self, picture: Picture | None, what: str) -> GivenMask | None:
+        return None if picture is None else GivenMask(read_mask(picture, self._photo, what))
 
 
 def exact(mask: Mask, color: str | None) -> Edit:
     """Exactly the pixels of a mask in a colour, or with None in the photo's own."""
-    box = Box(0, 0, *mask.shape[::-1])
-    step = Step("exact" if color else "protect", area=drawing.traced(mask, box), color=color)
-    return Edit.exact(step, Outline(box, Region.of(mask)))
-
-
-def _with(stack: Stack, edits: Sequence[Edit], notes: Sequence[Note]) -> Stack:
-    stack = stack.put(*(replace(edit, turn=stack.turn) for edit in edits))
-    return replace(stack, notes=(*stack.notes, *notes))
+    given = GivenMask(mask)
+    step = Step(
+        "exact" if color else "protect", area=given.polygons, color=color, mask=given.digest
+    )
+    outline = Outline(Box(0, 0, *mask.shape[::-1]), Region.of(mask))
+    return replace(Edit.exact(step, outline), masks=(given,))

@@ -1,20 +1,23 @@
 """`LayerMaker`: from one step to its layers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from itertools import takewhile
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
-from photochrom.controls.captions import Phrase
+from photochrom.controls.captions import Phrase, read
+from photochrom.controls.given_masks import GivenMask
 from photochrom.controls.hint import parse_color, to_hex
 from photochrom.controls.looks import Look
 from photochrom.controls.notes import Note
 from photochrom.controls.outlines import Outline
 from photochrom.controls.points import HintPoints
 from photochrom.controls.reference import Matcher
-from photochrom.controls.steps import Brush, Step
+from photochrom.controls.steps import Step, Target
 from photochrom.controls.surfaces import Surface
 from photochrom.controls.text import (
     caveats,
@@ -23,11 +26,12 @@ from photochrom.controls.text import (
     not_found,
     person_in,
     query_of,
-    shade_of,
     wording_of,
 )
 from photochrom.errors import ControlError
+from photochrom.instances.stage import Stage, Subject
 from photochrom.layering import coloring
+from photochrom.layering.limits import Limits
 from photochrom.model.encoded import Encoded
 from photochrom.model.sampling import Sampling
 from photochrom.outline import Outliner, Region
@@ -36,11 +40,12 @@ from photochrom.photo import drawing
 from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
 from photochrom.photo.reading import Picture
-from photochrom.photo.resample import values_at
+from photochrom.photo.resample import resize, values_at
 from photochrom.photo.toning import is_monochrome, shows_colors_of
 from photochrom.result import Result, Settings
 from photochrom.stack import SAME_THING, Edit, Stack
 
+_NO_MASKS: Mapping[str, GivenMask] = MappingProxyType({})
 _SURFACES: dict[str, Surface] = {"iris": "iris"}
 _BODY = ("hair", "beard", "face", "skin", "lips", "iris")
 _ALIKE = (
@@ -58,51 +63,72 @@ class Made(NamedTuple):
 
 
 class LayerMaker:
-    """For one photo. `allowed`, a mask of its size, confines a layer exactly."""
+    """For one photo. `allowed` is that of `Limits`."""
 
     def __init__(self, encoded: Encoded, sampling: Sampling) -> None:
         self.encoded, self.photo, self._sampling = encoded, encoded.photo, sampling
         self.outliner, self.matcher = Outliner(encoded), Matcher(encoded)
+        self.stage = Stage(encoded)
         self._outlines: dict[int, Region] = {}
         self.parts = lru_cache(MOST_THINGS)(self.outliner.parts)
         self.knows_things = False
         """Whether the detector has run, so that a click can be named "man's coat" at no cost."""
 
-    def make(self, step: Step, stack: Stack, references: Sequence[Picture] = ()) -> Made:
-        """The layers for any step, as it is recorded, on top of `stack`."""
-        area = drawing.filled(step.area, self.photo.box) if step.area else None
-        if area is not None and not area.any():
-            raise ControlError("the selection lies outside the photo")
+    def make(
+        self,
+        step: Step,
+        stack: Stack,
+        references: Sequence[Picture] = (),
+        masks: Mapping[str, GivenMask] = _NO_MASKS,
+    ) -> Made:
+        """The layers for any step, as it is recorded, on top of `stack`. `masks` are by digest."""
+        limits = self.limits(step, masks)
+        match step.kind:
+            case "words":
+                return self.worded(step, stack, limits)
+            case "click":
+                return Made(self.clicked(step, stack, limits.allowed), [])
+            case "exact" | "protect" | "page" if limits.region is not None:
+                return Made(
+                    [Edit.exact(step, Outline(self.photo.box, Region.of(limits.region)))], []
+                )
+        match = self.matcher.match(references)[0] if step.references else None
+        matched, notes = match.points if match else HintPoints(), []
         match step.kind:
             case "original":
-                edits = [Edit.original(self.photo.box)]
+                variants = [Edit.original(self.photo.box)]
+            case "scene":
+                variants = [self.scene(step, stack.edits[0])]
+            case "hints" if not step.hints:
+                variants = [self.setting(step, stack)]
             case "automatic" | "hints":
-                edits = [self.whole(step)[step.variant - 1]]
+                variants = self.whole(step, matched)
             case "reference":
-                edits, notes = self.referenced(step, references, all_over=stack.turn > 0)
-                return Made(edits[step.variant - 1 : step.variant], notes)
-            case "words":
-                return self.worded(step, stack, area, area)
-            case "click":
-                edits = self.clicked(step, stack, area)
-            case "region" if area is not None:
-                match, _ = self.matcher.match(references if step.references else ())
-                points = HintPoints.of(step.hints) + (match.points if match else HintPoints())
-                points = points[values_at(area, self.photo.box, points.xy) > 0]
-                edits = self.region(step, stack, Region.of(area), points)
-                edits = edits[step.variant - 1 : step.variant] or edits
-            case _ if area is not None:
-                edits = [Edit.exact(step, Outline(self.photo.box, Region.of(area)))]
+                variants, notes = self.referenced(step, references, all_over=stack.turn > 0)
+            case "region" if limits.region is not None:
+                region = Region.of(limits.region)
+                points = self._points(step) + matched[region.covers(matched.xy) > 0]
+                variants = self.region(step, stack, region, points)
             case _:
                 raise ControlError(f"a step of the kind {step.kind} needs an area")
-        return Made(edits, [])
+        chosen = variants[step.variant - 1 : step.variant] or variants
+        return Made(self.confined(chosen, limits.allowed), notes)
+
+    def limits(self, step: Step, masks: Mapping[str, GivenMask] = _NO_MASKS) -> Limits:
+        region, protect = (masks[key].pixels if key else None for key in (step.mask, step.protect))
+        if region is None and step.area:
+            region = drawing.filled(step.area, self.photo.box)
+            if not region.any():
+                raise ControlError("the selection lies outside the photo")
+        kept = [self.selected(Target(path)) for path in step.keep]
+        return Limits.of(self.photo, region, protect, kept)
 
     def whole(self, step: Step, more: HintPoints | None = None) -> list[Edit]:
         """Each variant of the automatic colours, or of those that hints give without outlines."""
-        points = HintPoints.of(step.hints).thinned(self.encoded.cell_size / 8)
+        points = self._points(step) + (more or HintPoints())
         name = "Hints" if step.hints else "Automatic colour"
         edit = Edit(name, step, Outline.whole(self.photo.box), None, hints=step.hints)
-        return self._variants(edit, self._draw(points + (more or HintPoints()), step))
+        return self._variants(edit, self._draw(points, step))
 
     def referenced(self, step: Step, references: Sequence[Picture], all_over: bool = False) -> Made:
         """Each variant of what the references say of the things that they match."""
@@ -119,21 +145,33 @@ class LayerMaker:
         )
         return Made(self._variants(edit, self._draw(match.points, step)), notes)
 
+    def scene(self, step: Step, base: Edit) -> Edit:
+        """The colours of `base` as MMC's fusion changes them for words such as "sunset"."""
+        before = self._whole_chroma(base)
+        (chroma,) = self.stage.refine([before], [], step.text or "", base.step.boldness)
+        return Edit(step.text or "", step, Outline.whole(self.photo.box), chroma)
+
+    def setting(self, step: Step, stack: Stack) -> Edit:
+        """A copy of all present colours, for MMC's stage to change when it runs on the turn."""
+        chroma = coloring.chroma_of(self.shown(stack), self.photo.box)
+        return Edit("Setting", step, Outline.whole(self.photo.box), chroma)
+
     def clicked(self, step: Step, stack: Stack, allowed: Mask | None = None) -> list[Edit]:
         """The layer for a click, a stroke or one of the things, unless `allowed` leaves nothing."""
-        region = self.selected(step)
-        step = replace(step, surface=_SURFACES.get(region.name, "matte"))
-        name = self.outliner.name_of(region) if self.knows_things else region.name
-        edit = Edit(name, step, Outline(self.photo.box, region), None)
-        if (earlier := self.same_thing(edit, stack)) and step.level is None:
-            # Two clicks on one coat seldom give one outline, and the first's rest would stay.
-            joined = region | (earlier.outline.region or region)
-            edit = replace(
-                edit, outline=replace(earlier.outline, region=joined, follows_edges=True)
-            )
+        edit = self.outlined(step)
+        if step.joins is None and step.level is None and (earlier := self.same_thing(edit, stack)):
+            edit = joined(edit, earlier)
         return [self.colored(one, stack) for one in self.confined([edit], allowed)]
 
-    def selected(self, step: Step) -> Region:
+    def outlined(self, step: Step) -> Edit:
+        """A click's layer, without colours yet."""
+        *earlier, region = map(self.selected, (*(step.joins or ()), step.target))
+        step = replace(step, surface=_SURFACES.get(region.name, "matte"))
+        name = self.outliner.name_of(region) if self.knows_things else region.name
+        region = reduce(lambda older, newer: newer | older, (*earlier, region))
+        return Edit(name, step, Outline(self.photo.box, region), None)
+
+    def selected(self, step: Step | Target) -> Region:
         outliner = self.outliner
         if step.thing is not None:
             things = outliner.things()
@@ -164,30 +202,31 @@ class LayerMaker:
                 return edit
         return None
 
-    def worded(
-        self,
-        step: Step,
-        stack: Stack,
-        region: Mask | None = None,
-        allowed: Mask | None = None,
-        kept: Sequence[Region] = (),
-    ) -> Made:
-        """A layer for each phrase, but those that name a `kept` thing.
+    def worded(self, step: Step, stack: Stack, limits: Limits) -> Made:
+        """A layer for each phrase, but those that name a kept thing.
 
-        Things are sought in `region`, and a bare colour fills it.
+        A bare colour fills the region.
         """
-        within = None if region is None else Region.of(region)
+        allowed = limits.allowed
+        within = None if limits.region is None else Region.of(limits.region)
         if step.part is not None:
-            return self.dressed(step, Look("look", {step.part: step.color or "gray"}), stack)
-        told = instructions_in(step.text or "", within is not None, step.objects)
+            return self.dressed(
+                step, Look("look", {step.part: step.color or "gray"}), stack, allowed
+            )
+        uses_mmc = step.objects or step.described
+        told = instructions_in(step.text or "", within is not None, uses_mmc)
         named = {index: phrase for index, phrase in told.phrases.items() if phrase.words}
         found = dict(zip(named, self._find(list(named.values()), within, stack), strict=True))
         edits, notes = [], told.notes
         for index, phrase in told.phrases.items():
             if step.phrase not in (None, index):
                 continue
-            color = step.color or (phrase.shade and phrase.shade.name) or None
-            own = replace(step, phrase=index, wording=wording_of(phrase), color=color)
+            is_plain = not (step.is_rolled or (step.described and phrase.ignored))
+            color = step.color or (phrase.shade.name if phrase.shade and is_plain else None)
+            wording = wording_of(phrase)
+            if step.described and phrase.ignored:
+                wording = wording.replace(phrase.text, phrase.wording, 1)
+            own = replace(step, phrase=index, wording=wording, color=color)
             if index not in found and within is not None:
                 filled = self.region(replace(own, kind="region", variants=1), stack, within)
                 edits += self.confined(filled, allowed)
@@ -197,13 +236,19 @@ class LayerMaker:
                 outline = Outline(self.photo.box, _union(found[index]))
                 edit = Edit(layer_name(phrase), replace(own, surface=phrase.surface), outline, None)
                 (x, y), tone = self._middle(outline.draft)
-                edit = replace(edit, notes=tuple(caveats(phrase, tone, x, y, step.objects)))
-                is_kept = sum(outline.draft.share_in(thing) for thing in kept) >= SAME_THING
+                edit = replace(edit, notes=tuple(caveats(phrase, tone, x, y, uses_mmc)))
+                is_kept = sum(outline.draft.share_in(thing) for thing in limits.kept) >= SAME_THING
                 left = [] if is_kept else self.confined([edit], allowed)
                 edits += [self.colored(one, stack) for one in left]
                 if not left:
                     message = f'"{own.wording}" names a thing that is protected or kept'
                     notes.append(Note("conflict", message, phrase.text, x, y))
+        if step.described and told.setting and step.phrase is None:
+            if within is None:
+                edits.append(self.scene(Step("scene", text=told.setting), stack.edits[0]))
+            else:
+                own = replace(step, kind="region", text=told.setting, phrase=0)
+                edits += self.confined(self.region(own, stack, within), allowed)
         return Made(edits, notes)
 
     def dressed(self, step: Step, look: Look, stack: Stack, allowed: Mask | None = None) -> Made:
@@ -217,7 +262,7 @@ class LayerMaker:
             for part in sorted(self.parts(person), key=lambda part: -part.area):
                 alike = [name for group in _ALIKE if part.name in group for name in sorted(group)]
                 name = next((name for name in (part.name, *alike) if name in look.colors), None)
-                if name is not None:
+                if name is not None and step.part in (None, part.name):
                     used.add(name)
                     color = f"#{bytes(parse_color(look.colors[name])).hex()}"
                     surface = _SURFACES.get(part.name, "matte")
@@ -250,57 +295,30 @@ class LayerMaker:
     def region(
         self, step: Step, stack: Stack, region: Region, points: HintPoints | None = None
     ) -> list[Edit]:
-        """A region in the step's colour, or else each variant of new colours for it."""
+        """A region in the step's colour or words, or else each variant of new colours for it."""
         outline = Outline(self.photo.box, coloring.feathered(self.encoded, region), (), False)
         edit = Edit("Region", step, outline, None)
-        if step.color is not None:
+        if not step.is_rolled:
             return [self.colored(edit, stack)]
         return self._variants(edit, self._redrawn(edit, stack, points or HintPoints()))
 
-    def recolored(self, edit: Edit, color: str) -> Edit:
-        """The same outline in another colour: a hex code, or colour words."""
-        step = edit.step
-        if step.kind == "exact":
-            color = f"#{bytes(shade_of(color).rgb).hex()}"
-        wording = step.wording and step.wording.replace(step.color or color, color, 1)
-        step = replace(step, color=color, wording=wording)
-        return self.colored(replace(edit, step=step, notes=()), None)
-
-    def stepped(self, click: Edit, by: int) -> Edit:
-        """With the next larger or smaller of the outlines at its point."""
-        if click.step.kind != "click" or len(click.step.path) != 1:
-            raise ControlError("only a click has other outlines")
-        choices = self.outliner.at(*click.step.path[0])
-        level = (choices.index if click.step.level is None else click.step.level) + by
-        if not 0 <= level < len(choices.regions):
-            raise ControlError(f"that is the {'largest' if by > 0 else 'smallest'} outline there")
-        (fresh,) = self.clicked(replace(click.step, level=level), Stack(()))
-        fresh = replace(fresh, outline=replace(fresh.outline, brushes=click.outline.brushes))
-        fresh = self.colored(fresh, None) if click.outline.brushes else fresh
-        return replace(fresh, id=click.id, on=click.on, strength=click.strength, turn=click.turn)
-
-    def colored(self, edit: Edit, stack: Stack | None) -> Edit:
+    def colored(self, edit: Edit, stack: Stack) -> Edit:
         """With chroma for its step and its outline, as they are now."""
-        step, encoded = edit.step, self.encoded
-        if step.kind in ("exact", "protect"):
+        step, encoded = replace(edit.step, colored_after=len(edit.outline.brushes)), self.encoded
+        if step.kind in ("exact", "protect", "page"):
             return replace(edit, chroma=Edit.exact(step, edit.outline).chroma)
+        edit = replace(edit, step=step)
         if step.color is not None:
             chroma, points = coloring.tinted(encoded, edit.outline.draft, step)
             hints = points.to_hints(encoded.lightness, encoded.box, "text")
             return replace(edit, chroma=chroma, hints=hints if step.text else edit.hints)
-        if step.kind == "region" and step.text is None and stack is not None:
-            chromas = self._redrawn(edit, stack.without([edit.id]), HintPoints())
+        if step.is_rolled:
+            older = takewhile(lambda other: other.id != edit.id, stack.edits)
+            chromas = self._redrawn(edit, replace(stack, edits=tuple(older)), self._points(step))
             return replace(edit, chroma=chromas[step.variant - 1])
+        if step.described and step.text and step.phrase is not None:
+            return replace(edit, chroma=self._described(edit.outline, step.text, step.phrase))
         return edit
-
-    def corrected(self, edit: Edit, brush: Brush, stack: Stack) -> Edit:
-        """With a stroke taken from its mask, or added to it with colours there too."""
-        outline, chroma = edit.outline.with_brush(brush), edit.chroma
-        if not brush.adds:
-            return replace(edit, outline=outline)
-        if chroma is not None:
-            chroma = coloring.part_of(chroma, edit.outline.box, outline.box)
-        return self.colored(replace(edit, outline=outline, chroma=chroma), stack)
 
     def confined(self, edits: Sequence[Edit], allowed: Mask | None) -> list[Edit]:
         """Cut to what is allowed. Those of which nothing is left are dropped."""
@@ -334,6 +352,28 @@ class LayerMaker:
     def best_guess(self) -> Edit:
         return self.whole(Step("automatic"))[0]
 
+    def _points(self, step: Step) -> HintPoints:
+        return HintPoints.of(step.hints).thinned(self.encoded.cell_size / 8)
+
+    def _whole_chroma(self, base: Edit) -> Floats:
+        """Of a layer that covers the photo, at the size that the networks work on."""
+        chroma = base.chroma
+        if chroma is None:
+            own = self.shown(Stack((Edit.original(self.photo.box),)))
+            chroma = coloring.chroma_of(own, self.photo.box)
+        return resize(chroma, *self.encoded.size)
+
+    def _described(self, outline: Outline, text: str, index: int) -> Floats:
+        """Chroma over the outline's box, from MMC's close look at it with one phrase of a text.
+
+        Words that name no object, such as "sunset", also go to the fusion, which knows them.
+        """
+        phrase = read(text).phrases[index]
+        setting = "" if index in instructions_in(text, True, True).phrases else phrase.thing
+        before, subject = self._whole_chroma(self.best_guess), Subject(outline.draft, 1.0, phrase)
+        (chroma,) = self.stage.refine([before], [subject], setting)
+        return coloring.part_of(chroma, self.encoded.box, outline.box)
+
     def _draw(self, points: HintPoints, step: Step) -> list[Floats]:
         draw = step.variants, step.seed, step.boldness, self._sampling
         return self.encoded.colorize(points if len(points) else None, None, None, *draw)
@@ -365,6 +405,13 @@ class LayerMaker:
         xy = region.inner_points(25)
         tones = values_at(self.encoded.lightness, self.encoded.box, xy)
         return xy[0].tolist(), float(np.median(tones))
+
+
+def joined(click: Edit, earlier: Edit) -> Edit:
+    """Two clicks on one coat seldom give one outline, and the first one's rest would stay."""
+    assert click.outline.region is not None
+    region = click.outline.region | (earlier.outline.region or click.outline.region)
+    return replace(click, outline=replace(earlier.outline, region=region, follows_edges=True))
 
 
 def _union(regions: Sequence[Region]) -> Region:

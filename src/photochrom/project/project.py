@@ -85,12 +85,12 @@ class Project:
         stack, settings = self.work.stack, self.work.settings
         steps = [edit.step for edit in stack.composition.shown]
         clicks = [step for step in steps if step.kind == "click"]
-        words = dict.fromkeys(step.wording or step.text for step in steps if step.text)
+        words = dict.fromkeys(step.words for step in steps if step.words)
         settings = replace(
             settings,
             hints=sum(len(step.path) <= 1 for step in clicks),
             strokes=any(len(s.path) > 1 for s in clicks) or any(s.kind == "exact" for s in steps),
-            text=", ".join(map(str, words))[:1000] or None,
+            text=", ".join(words)[:1000] or None,
             references=sum(len(edit.pictures) for edit in stack.composition.shown),
             protect=any(step.kind == "protect" for step in steps),
             edits=len(steps) - 1,
