@@ -154,8 +154,10 @@ def more_variants(key: str, document: Open) -> State:
 def picture(document: Open, view: Annotated[View, Query()]) -> Response:
     """A preview of the result, a variant or the original."""
     project, commands = document.snapshot().project, document.commands
-    sliders = view.model_dump(include={"saturation", "warmth", "boldness"})
+    sliders = view.model_dump(include={"saturation", "warmth"})
     work = commands.apply(project.work, messages.Adjust(do="adjust", **sliders))
+    if view.boldness not in (None, work.settings.boldness):
+        work = commands.variants.interpolated(work, view.boldness or 0)
     if view.variant is not None:
         work = commands.apply(work, messages.ChooseVariant(do="variant", number=view.variant))
     if view.layer is not None and view.strength is not None:

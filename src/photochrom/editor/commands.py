@@ -17,6 +17,7 @@ from photochrom.controls.outlines import Outline
 from photochrom.controls.reference import REFERENCE_PIXELS
 from photochrom.controls.steps import Brush, Step
 from photochrom.editor import messages
+from photochrom.editor.variants import Variants
 from photochrom.errors import ControlError
 from photochrom.layering import revising
 from photochrom.layering.maker import LayerMaker, Made
@@ -32,8 +33,8 @@ from photochrom.result import Settings
 from photochrom.session import Colorizer, Session
 from photochrom.stack import Edit, Stack
 
-DRAWN_TOGETHER = 3
-_MOST_REMEMBERED_DRAWS = 12
+_GROUND = ("scene", "page")
+"""The kinds of layer that the Eraser takes for a part of the automatic colour."""
 _COLORED = ("click", "words", "region", "exact")
 """The kinds of layer that can be given a colour."""
 
@@ -45,7 +46,7 @@ class Commands:
         self._colorizer, self._photo, self._data_folder = colorizer, photo, data_folder
         self._opening, self._clicking = Lock(), Lock()
         self._last_click: tuple[tuple[Stack, Step], Edit] | None = None
-        self._draws: dict[Step, list[Edit]] = {}
+        self.variants = Variants(lambda: self.maker, photo.box, colorizer.model.fingerprint)
 
     @property
     def session(self) -> Session:
@@ -66,49 +67,21 @@ class Commands:
         work = Work(Stack((Edit.original(self._photo.box),)), settings)
         if not is_monochrome(self._photo):  # a plain colour photo opens without the model
             return work
-        return self.with_variant(work, 1) if self.maker.is_gray else work
-
-    def chosen(self, work: Work) -> int | None:
-        """The variant under the layers, unless other weights drew it."""
-        if work.stack.edits[0].chroma is None:
-            return 0
-        is_ours = work.settings.weights == self._colorizer.model.fingerprint
-        return work.settings.variant if is_ours else None
-
-    def with_variant(self, work: Work, number: int) -> Work:
-        """A variant follows from its number and the boldness, so none needs to be stored."""
-        settings = replace(work.settings, weights=self._colorizer.model.fingerprint)
-        if number == 0:
-            base = Edit.original(self._photo.box)
-        else:
-            step, index = Step("automatic", boldness=settings.boldness), 0
-            if number > 1:
-                seed, index = divmod(number - 2, DRAWN_TOGETHER)
-                step, index = replace(step, seed=seed, variants=DRAWN_TOGETHER + 1), index + 1
-            is_default = step == Step("automatic")
-            drawn = self._draws.get(step) or (
-                [self.maker.best_guess] if is_default else self.maker.whole(step)
-            )
-            self._draws = dict([*self._draws.items(), (step, drawn)][-_MOST_REMEMBERED_DRAWS:])
-            base, settings = drawn[index], replace(settings, seed=step.seed, variant=number)
-        scenes = [
-            replace(edit, chroma=self.maker.scene(edit.step, base).chroma)
-            for edit in work.stack.edits
-            if edit.step.kind == "scene"
-        ]
-        return Work(work.stack.put(replace(base, id=work.stack.edits[0].id), *scenes), settings)
+        return self.variants.numbered(work, 1) if self.maker.is_gray else work
 
     def apply(self, work: Work, command: messages.Editing) -> Work:
         match command:
             case messages.Adjust():
                 values = command.model_dump(exclude={"do"}, exclude_none=True)
-                adjusted = replace(work, settings=replace(work.settings, **values))
-                if adjusted.settings.boldness != work.settings.boldness and self.chosen(work) != 0:
-                    return self.with_variant(adjusted, self.chosen(work) or 1)
-                return work if adjusted.settings == work.settings else adjusted
+                settings = replace(work.settings, **values)
+                if settings.boldness != work.settings.boldness:
+                    return self.variants.redrawn(
+                        replace(work, settings=settings), settings.boldness
+                    )
+                return work if settings == work.settings else replace(work, settings=settings)
             case messages.ChooseVariant():
-                is_new = command.number != self.chosen(work)
-                return self.with_variant(work, command.number) if is_new else work
+                is_new = command.number != self.variants.chosen(work)
+                return self.variants.numbered(work, command.number) if is_new else work
         stack = self._edited(work.stack, command)
         return work if stack is work.stack else replace(work, stack=stack)
 
@@ -173,7 +146,8 @@ class Commands:
                 return _with(stack, Made([Edit.exact(step, outline)], list(stack.notes)))
             case messages.Erase():
                 brush = Brush(command.path, command.radius, adds=False)
-                return _erased(stack, [edit for edit in stack.edits[1:] if edit.on], brush)
+                edits = [e for e in stack.edits[1:] if e.on and e.step.kind not in _GROUND]
+                return _erased(stack, edits, brush)
             case messages.Correct():
                 edit = layer_of(stack, command.id)
                 brush = Brush(command.path, command.radius, command.adds)

@@ -8,7 +8,8 @@ from pathlib import Path
 from threading import RLock
 from typing import NamedTuple
 
-from photochrom.editor.commands import DRAWN_TOGETHER, Commands
+from photochrom.editor.commands import Commands
+from photochrom.editor.variants import DRAWN_TOGETHER
 from photochrom.errors import ControlError, PhotochromError
 from photochrom.photo.atomic import ConflictError, Version, locked, version_of
 from photochrom.project import Project, Source, Work
@@ -54,7 +55,9 @@ class Document:
         self.commands = Commands(colorizer, source.photo, folder.parent)
         if isinstance(new, Source):
             work = self.commands.first_work()
-            new = Project(source, work, 1 + DRAWN_TOGETHER * (self.commands.chosen(work) or 0))
+            new = Project(
+                source, work, 1 + DRAWN_TOGETHER * (self.commands.variants.chosen(work) or 0)
+            )
         if new is not None:
             self._save(new, [new.work], 0)
 

@@ -22,6 +22,12 @@ from photochrom.result import Result
 api = APIRouter(prefix="/api")
 
 
+@api.post("/photos/{key}/prepare/boldness", status_code=204)
+def prepare_boldness(document: Open) -> None:
+    """Answers when previews of any boldness have become quick."""
+    document.commands.variants.prepare_stops(document.snapshot().project.work)
+
+
 @api.post("/photos/{key}/prepare/{model}", status_code=204)
 def prepare(document: Open, model: Literal["segmenter", "detector"]) -> None:
     """Answers when that model has been downloaded and has seen the photo."""

@@ -2,6 +2,7 @@
 
 import secrets
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from fastapi import APIRouter
 from photochrom.controls.hint import parse_color
 from photochrom.editor.app import create_app
 from photochrom.editor.guard import LOOPBACK
+from photochrom.editor.pictures import encoded
 from photochrom.editor.store import Store
 from photochrom.errors import PhotochromError
 from photochrom.model.pretrained import SAM_2
@@ -22,6 +24,9 @@ from photochrom.session import Colorizer
 
 _USUAL_PORT = 8765
 """Tried first, since the browser keeps palettes by address."""
+_SWITCH_SECONDS = 0.0005
+"""While one thread imports PyTorch, a request waits this long for the interpreter after each call
+into NumPy or OpenCV. Python's default is ten times as long."""
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -48,6 +53,7 @@ def serve(
 ) -> None:
     """Runs until Ctrl+C. The page starts on the photo whose id is `key`."""
     listener = listen(host, port)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     threading.Thread(target=_warm_up, args=(store.colorizer,), daemon=True).start()
 
     token = None if host in LOOPBACK else secrets.token_urlsafe(24)
@@ -70,7 +76,8 @@ def _warm_up(colorizer: Colorizer) -> None:
     """Loads the models while the user picks a photo. The page reports a failure when it recurs."""
     with suppress(PhotochromError):
         session = colorizer.open(np.zeros((48, 64), np.uint8))
-        session.colorize()[0].to_array()
+        encoded(session.colorize()[0], 1000, None)
         parse_color("red")
+        _ = colorizer.model.torch
         if SAM_2.home.is_dir():  # a download waits for the page, which shows its progress
             load_segmenter(str(colorizer.model.device))

@@ -40,7 +40,7 @@ def state_of(key: str, document: Document) -> State:
         warmth=work.settings.warmth,
         boldness=work.settings.boldness,
         variants=project.variants,
-        chosen=document.commands.chosen(work),
+        chosen=document.commands.variants.chosen(work),
         has_detector=OWL_VIT.home.is_dir(),
         can_undo=can_undo,
         can_redo=can_redo,

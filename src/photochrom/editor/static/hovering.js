@@ -32,7 +32,13 @@ async function ask() {
   const [x, y] = now.point;
   const colors = await json(about("suggestions", { x, y })).catch(() => null);
   if (colors && now === rest) showSuggestions(colors);
-  if (!now.outlined || now !== rest) return;
+  if (now.outlined && now === rest) await askOutline();
+}
+
+async function askOutline() {
+  const now = rest;
+  if (!now.point) return;
+  const [x, y] = now.point;
   const choice = await json(about("object", { x, y, step: now.step, color: currentColor() })).catch(
     () => null,
   );
@@ -52,6 +58,13 @@ export function restAt(point, outlined = false) {
   rest = { point: point && isOnPhoto(point) ? pixelOf(point) : null, outlined, step: 0, level: 0 };
   hover([]);
   restart();
+}
+
+/** A press is most often a click, so the server starts on it before the release. @param {Point} point */
+export function pressAt(point) {
+  restAt(point, true);
+  clearTimeout(timer);
+  if (isReady("segmenter") && !isBusy()) inOrder(askOutline);
 }
 
 /** Whether there was an outline under the pointer to change. @param {number} by */

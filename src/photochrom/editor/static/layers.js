@@ -91,7 +91,7 @@ function newRow({ id, kind }) {
 /** @param {HTMLElement} row @param {Row} layer */
 function fill(row, layer) {
   const { name, words, swatch, references } = layer;
-  const hasColor = layer.kind !== "reference" && layer.kind !== "protect";
+  const hasColor = ["click", "words", "region", "exact"].includes(layer.kind);
   row.dataset.kind = layer.kind;
   row.classList.toggle("unseen", !layer.shown);
   Object.assign(find(".name", row), { textContent: name, title: name });
@@ -103,7 +103,8 @@ function fill(row, layer) {
   showSlider(input(".strength", row), layer.strength);
   Object.assign(find(".delete", row), { ariaLabel: `Delete ${name}`, title: "Delete" });
   find(".notes", row).replaceChildren(...layer.notes.map(({ message }) => make("li", {}, message)));
-  find("form", row).hidden = find(".use", row).hidden = !hasColor;
+  find("form", row).hidden = !hasColor && layer.kind !== "scene";
+  find(".use", row).hidden = !hasColor;
   find(".reroll", row).hidden = !hasColor || layer.kind === "exact";
   find(".smaller", row).hidden = find(".larger", row).hidden = !layer.can_step;
   // What the user is still typing survives other changes.

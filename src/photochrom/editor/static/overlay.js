@@ -5,7 +5,7 @@ import { onState, state } from "./store.js";
 import { onView, toStage, view } from "./viewport.js";
 
 /**
- * @import { Point } from "./store.js"
+ * @import { Point, Row } from "./store.js"
  * @typedef {{path: Point[], radius: number, color: string}} WetStroke
  */
 
@@ -22,13 +22,23 @@ export const local = { picked: null, outline: [], hovered: [], selection: [], we
 const trace = (paths, end = "Z") =>
   paths.map((path) => `M${path.map(toStage).join("L")}${end}`).join("");
 
+/** The clicks and strokes that the Move tool can drag, from the top down. */
+export const movable = () => state?.layers.filter(({ can_move, on }) => can_move && on) ?? [];
+
+/** Where such a layer is held. @param {Row} layer */
+export const handleOf = ({ marks }) => marks[Math.floor(marks.length / 2)];
+
 export function redraw() {
-  const marks = state?.layers.find(({ id }) => id === local.picked)?.marks ?? [];
-  const dots = marks.map((point) => [point]);
+  const picked = state?.layers.find(({ id }) => id === local.picked);
+  const dots = (picked?.marks ?? []).map((point) => [point]);
   find("#drawn").replaceChildren(
     shape("path", { d: trace(local.outline), class: "outline" }),
     shape("path", { d: trace(dots, "l0 0"), class: "marks" }),
     shape("path", { d: trace(local.hovered), class: "hovered" }),
+    ...movable().map((layer) => {
+      const [cx, cy] = toStage(handleOf(layer));
+      return shape("circle", { cx, cy, r: 6, class: "handle", fill: layer.swatch ?? "#808080" });
+    }),
   );
   redrawLive();
 }
@@ -62,9 +72,10 @@ export function hover(polygons) {
 }
 
 onState((_, isNewPhoto) => {
-  if (!isNewPhoto) return;
-  Object.assign(local, { picked: null, outline: [], hovered: [], wet: new Set() });
-  select([]);
+  if (isNewPhoto) {
+    Object.assign(local, { picked: null, outline: [], hovered: [], wet: new Set() });
+    select([]);
+  }
   redraw();
 });
 onView.push(redraw);

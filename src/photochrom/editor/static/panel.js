@@ -4,7 +4,7 @@ import { find, findAll, input, make } from "./dom.js";
 import { prepare, sendWhenReady, undo } from "./models.js";
 import { bindSlider, showSlider, showValue } from "./sliders.js";
 import { dismiss, isBusy } from "./status.js";
-import { about, change, inTurn, onState, send, sendAtOnce, state } from "./store.js";
+import { about, change, inTurn, onState, request, send, sendAtOnce, state } from "./store.js";
 import { pictureShown } from "./viewport.js";
 
 /** @import { State } from "./store.js" */
@@ -14,6 +14,7 @@ const SLIDERS = /** @type {const} */ (["boldness", "saturation", "warmth"]);
 const HEAD_START_MS = 4000;
 let thumbnailsMayLoad = Promise.resolve();
 let timer = 0;
+let boldnessPrepared = "";
 
 /** @param {Iterable<File>} files */
 export function addReferences(files) {
@@ -32,6 +33,15 @@ function showTab(panel) {
     tab.ariaSelected = String(own === panel);
     find(`#${own}`).hidden = own !== panel;
   }
+  prepareBoldness();
+}
+
+/** So that the picture keeps up with the slider. A failure shows when the slider is used. */
+function prepareBoldness() {
+  const wanted = `${state?.id} ${state?.chosen}`;
+  if (find("#finish-panel").hidden || wanted === boldnessPrepared) return;
+  boldnessPrepared = wanted;
+  request(about("prepare/boldness"), { method: "POST" }).catch(() => {});
 }
 
 /** One after another and when all is quiet, so that they never hold up the picture. @param {State} now */
@@ -105,6 +115,7 @@ find("#text").onkeydown = (event) => {
 for (const name of SLIDERS) bindSlider(input(`#${name}`), name, { do: "adjust" });
 for (const tab of findAll("#tabs button"))
   tab.onclick = () => showTab(tab.getAttribute("aria-controls"));
+find("#finish-panel").onpointerenter = prepareBoldness; // another variant may have been chosen
 input("#size").oninput = () => showValue(input("#size"));
 showValue(input("#size"));
 find("#add-reference").onclick = () => find("#reference-file").click();

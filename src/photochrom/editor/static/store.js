@@ -8,8 +8,8 @@ import { busy, dismiss } from "./status.js";
  * @typedef {{name: string, polygons: Point[][]}} Shape
  * @typedef {{
  *   id: string, name: string, kind: string, swatch: string | null, words: string, on: boolean,
- *   shown: boolean, strength: number, can_step: boolean, marks: Point[], references: string[],
- *   notes: Note[],
+ *   shown: boolean, strength: number, can_step: boolean, can_move: boolean, marks: Point[],
+ *   references: string[], notes: Note[],
  * }} Row
  * @typedef {{
  *   id: string, revision: string, read_at: number, name: string, stem: string, width: number,

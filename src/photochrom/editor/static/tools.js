@@ -2,26 +2,31 @@
 
 import { currentColor, setColor } from "./colors.js";
 import { find, findAll, icon, input, make } from "./dom.js";
-import { restAt, shownAt } from "./hovering.js";
+import { pressAt, restAt, shownAt } from "./hovering.js";
 import { pick } from "./layers.js";
 import { sendWhenReady } from "./models.js";
-import { local, redrawLive, select } from "./overlay.js";
+import { handleOf, local, movable, redrawLive, select } from "./overlay.js";
 import { complain } from "./status.js";
 import { about, inTurn, json, posting, send, state } from "./store.js";
 import { isOnPhoto, pan, pictureShown, view } from "./viewport.js";
 
 /**
- * @import { Point } from "./store.js"
+ * @import { WetStroke } from "./overlay.js"
+ * @import { Point, Row } from "./store.js"
  * @typedef {{move?: (point: Point) => void, end?: () => void, cancel?: () => void}} Gesture
  * @typedef {{label: string, key: string, tip: string, sized?: boolean, start: (point: Point) => Gesture}} Tool
  */
 
+/** In the stage's pixels. */
+const HANDLE_REACH = 12;
 /** In the stage's pixels, so that zooming in makes the brush finer. */
 export const brushRadius = () => input("#size").valueAsNumber / 2;
 /** In the stage's pixels. @param {Point} a @param {Point} b */
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]) * view.scale;
 /** @param {number} value */
 const rounded = (value) => Math.round(value * 100) / 100;
+/** @param {WetStroke} stroke */
+const dry = (stroke) => local.wet.delete(stroke) && redrawLive();
 
 /**
  * A stroke shows as wet paint until the picture has it.
@@ -32,16 +37,15 @@ const brush = (color, finish) => (point) => {
   const path = [point];
   const radius = rounded((tool.sized ? brushRadius() : 5) / view.scale);
   const wet = { path, radius, color: color() };
-  const dry = () => local.wet.delete(wet) && redrawLive();
   local.wet.add(wet);
   return {
     move: (next) => distance(next, path[path.length - 1]) > 2 && path.push(next),
     async end() {
       await finish({ path: path.map(([x, y]) => [rounded(x), rounded(y)]), radius });
       await pictureShown();
-      dry();
+      dry(wet);
     },
-    cancel: dry,
+    cancel: () => dry(wet),
   };
 };
 
@@ -114,8 +118,37 @@ export const drag = (point) => ({
   move: (next) => pan((next[0] - point[0]) * view.scale, (next[1] - point[1]) * view.scale),
 });
 
+/**
+ * Moves a click or a stroke by its handle. Let go beside the photo, it stays where it was.
+ * @param {Row} layer @param {Point} from @returns {Gesture}
+ */
+function dragHandle({ id, marks, swatch }, from) {
+  const wet = { path: marks, radius: 6 / view.scale, color: swatch ?? "#808080" };
+  let to = from;
+  pick(id);
+  return {
+    move(next) {
+      to = next;
+      wet.path = marks.map(([x, y]) => [
+        rounded(x + to[0] - from[0]),
+        rounded(y + to[1] - from[1]),
+      ]);
+      local.wet.add(wet);
+    },
+    async end() {
+      if (isOnPhoto(to) && distance(to, from) > 3)
+        await sendWhenReady("segmenter", { do: "layer", id, path: wet.path });
+      await pictureShown();
+      dry(wet);
+    },
+    cancel: () => dry(wet),
+  };
+}
+
 /** @type {Tool["start"]} */
-function dragOrPick(point) {
+function moveOrPick(point) {
+  const held = movable().find((layer) => distance(handleOf(layer), point) < HANDLE_REACH);
+  if (held) return dragHandle(held, point);
   let moved = false;
   return {
     move(next) {
@@ -141,7 +174,7 @@ export const TOOLS = {
   hint: {
     label: "Colour",
     key: "b",
-    start: brush(currentColor, click),
+    start: (point) => (pressAt(point), brush(currentColor, click)(point)),
     tip: "Click a thing, or stroke across several. Keys , and . make the outline smaller or larger.",
   },
   exact: {
@@ -206,8 +239,8 @@ export const TOOLS = {
   move: {
     label: "Move",
     key: "v",
-    start: dragOrPick,
-    tip: "Drag the photo, or click it to pick the layer there. Space-drag pans with any tool.",
+    start: moveOrPick,
+    tip: "Drag the photo, or the dot of a click. Click to pick the layer there.",
   },
 };
 export let tool = TOOLS.hint;
