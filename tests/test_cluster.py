@@ -8,7 +8,8 @@ import sys
 
 import psutil
 import pytest
-from test_command import tree, wait_for
+from batches import tree
+from test_command import wait_for
 
 START = """
 import sys, ray, ray._private.node

@@ -10,18 +10,14 @@ import time
 import numpy as np
 import pytest
 import torch
+from batches import tree
 from PIL import Image
-from seeing import SUIT, looks
+from seeing import SUIT, gap, looks
 
-from photochrom.batch.jobs import Recipe
+from photochrom import Hint
+from photochrom.batch.jobs import Job, Recipe
 from photochrom.batch.table import Table
 from photochrom.photo.reading import read_photo
-
-
-def tree(folder):
-    return sorted(
-        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
-    )
 
 
 @pytest.fixture
@@ -133,33 +129,6 @@ def test_a_tree_is_mirrored_past_clutter_loops_and_bad_files(run, album, truth, 
     assert tree(folder / "out") == sorted([*expected, "modern.jpg"])
 
 
-def test_outputs_collide_with_nothing(run, album, tmp_path):
-    folder = album("a.jpg", "a.tif", "A.png", "b.png", "b-color.png")
-    assert run("colorize", folder, "-o", tmp_path / "out", "--format", "png")[1] == "5 colorized\n"
-    assert tree(tmp_path / "out") == ["A-png.png", "a-jpg.png", "a-tif.png", "b-color.png", "b.png"]
-    original = (folder / "b-color.png").read_bytes()
-    assert run("colorize", folder, "--overwrite")[1] == "5 colorized\n"
-    assert run("colorize", folder, "--overwrite")[1] == "5 already done\n"
-    assert (folder / "b-color.png").read_bytes() == original and len(tree(folder)) == 10
-
-
-def test_changes_are_reported_and_replaced_only_on_request(run, album, tmp_path):
-    folder, out = album("a.png", "b.png"), tmp_path / "out"
-    run("colorize", folder, "-o", out)
-    before = (out / "a.png").read_bytes()
-    Image.open(folder / "a.png").rotate(180).save(folder / "a.png")
-    os.utime(folder / "b.png", (0, 0))
-    status, output, errors = run("colorize", folder, "-o", out)
-    assert (status, output) == (1, "1 already done, 1 kept though out of date\n")
-    assert "its source changed" in errors and (out / "a.png").read_bytes() == before
-    assert "its settings changed" in run("colorize", folder, "-o", out, "--warmth", 0.2)[2]
-    assert run("colorize", folder, "-o", out, "--overwrite")[:2] == (
-        0,
-        "1 colorized, 1 already done\n",
-    )
-    assert (out / "a.png").read_bytes() != before
-
-
 @pytest.mark.parametrize(
     "table",
     [
@@ -189,7 +158,15 @@ def test_a_csv_gives_each_photo_its_own_controls(run, album, tmp_path, table):
         (b'file,text\nx/a.png,"red car\ny/a.png,"blue car"\n', "line 2: a quote opens"),
         (b'file,text\nx/a.png,"red car\ny/a.png,a 12" record\n', "line 2: a quote opens"),
         (b'file,text\nx/a.png,"red car\ny/a.png,blue car"\n', "line 2: a quote opens"),
-        (b'file,text,Hint\nx/a.png,,"1,1,red"\n', "line 2: the column `Hint` cannot steer"),
+        (b"file,text,Seed\nx/a.png,,4\n", "line 2: the column `Seed` cannot steer"),
+        (b"file,hints\nx/a.png,1,1,red\n", "in quotes"),
+        (b'file,hints\nx/a.png,"1,1,red | 5,navy"\n', "line 2: the hint '5,navy' is not X,Y,COLOR"),
+        (b'file,hints\nx/a.png,"1,1,blurple"\n', "line 2: unknown colour"),
+        (b"file,saturation\nx/a.png,120\n", "line 2: saturation must be from 0 to 4"),
+        (b"file,saturation\nx/a.png,high\n", "line 2: saturation must be a number"),
+        (b"file,variant\nx/a.png,1.5\n", "line 2: variant must be from 1 to 32"),
+        (b"file,skip\nx/a.png,maybe\n", "line 2: skip must be yes, no or empty"),
+        (b"file,skip\nc.png,yes\n", "line 2: no input photo is named c.png"),
         (b"name,age\n", "needs a header"),
         (b"file,text\n\xe9.png,red car", "CSV UTF-8"),
     ],
@@ -210,8 +187,41 @@ def test_a_bad_csv_stops_the_run_before_it_starts(run, album, tmp_path, table, m
 def test_cells_may_span_lines_and_unread_columns_are_named(tmp_path):
     (tmp_path / "a.csv").write_text('file,text,referance,seed\na.png,"a red car,\na door",b.png,\n')
     table = Table(tmp_path / "a.csv")
-    assert table.recipe_for(tmp_path / "a.png", Recipe()) == Recipe(text="a red car,\na door")
-    assert list(table.unread) == ["referance"]
+    job = table.applied_to(Job(tmp_path / "a.png", tmp_path, Recipe()))
+    assert job.recipe == Recipe(text="a red car,\na door") and list(table.unread) == ["referance"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'file,hints,saturation,variant,skip\na.png,"1,2,navy | 3.5,4,rgb(1, 2, 3)",1.25,2,no'
+        "\nb.png,,,,x",
+        'File;Hint;Saturation;Variant;Skip?\na.png;"1, 2, navy\n3.5, 4, rgb(1, 2, 3)";'
+        "1,25;2,0;FALSCH\nb.png;;;;WAHR",
+        "file\thints\tsaturation\tvariant\tskip\na.png\t1,2,navy;3.5,4,rgb(1, 2, 3);"
+        "\t125 %\t02\t0\nb.png\t\t\t\t1.0",
+    ],
+)
+def test_a_csv_sets_hints_saturation_variant_and_skip(tmp_path, table):
+    (tmp_path / "a.csv").write_text(table)
+    jobs = (Job(tmp_path / name, tmp_path, Recipe(variants=3)) for name in ("a.png", "b.png"))
+    first, second = map(Table(tmp_path / "a.csv").applied_to, jobs)
+    hints = Hint(1, 2, "navy"), Hint(3.5, 4, "rgb(1, 2, 3)")
+    assert first.recipe == Recipe(hints, saturation=1.25, variant=2) and not first.skip
+    assert second.recipe == Recipe(variants=3) and second.skip
+
+
+def test_the_csvs_variant_is_the_one_of_that_number(run, album, tmp_path):
+    folder = album("a.png", "b.png")
+    (tmp_path / "a.csv").write_text("file,variant,skip\na.png,2,\nb.png,,yes")
+    run("colorize", folder / "a.png", "-o", tmp_path / "all", "--variants", 3)
+    output = run("colorize", folder, "-o", tmp_path / "one", "--csv", tmp_path / "a.csv")[1]
+    assert output == "1 colorized, 1 skipped on request\n" and tree(tmp_path / "one") == ["a.png"]
+    picked, *drawn = (
+        read_photo(path).pixels
+        for path in (tmp_path / "one/a.png", *sorted(tmp_path.glob("all/*")))
+    )
+    assert np.argmin([gap(picked, one) for one in drawn]) == 1 and gap(picked, drawn[1]) < 0.1
 
 
 @pytest.mark.parametrize(
@@ -235,7 +245,7 @@ def test_a_bad_option_exits_with_2(run, photo, option):
 @pytest.mark.parametrize(
     "allocate", [lambda: bytearray(2**60), lambda: np.ones(2**57), lambda: torch.ones(2**57)]
 )
-@pytest.mark.parametrize("where", ["worker.Worker._colorize", "planning.plan"])
+@pytest.mark.parametrize("where", ["worker.Worker._colorize", "planning.keep_apart"])
 def test_running_out_of_memory_is_said_in_words(run, photo, monkeypatch, allocate, where):
     monkeypatch.setattr(f"photochrom.batch.{where}", lambda *_: allocate())
     status, _, errors = run("colorize", photo)
@@ -252,17 +262,6 @@ def test_a_reader_that_leaves_early_gets_no_traceback(album, tmp_path):
     assert ended.returncode == 141 and "BrokenPipe" not in ended.stderr
 
 
-def test_in_the_gallery_names_stay_text(run, album, tmp_path):
-    run("colorize", album('<b onload="x"> #1.tif'), "-o", tmp_path / "out", "--gallery")
-    page = (tmp_path / "out" / "gallery.html").read_text()
-    assert (
-        "<b " not in page
-        and "&lt;b onload=&quot;x&quot;&gt; #1.tif" in page
-        and "%20%231.tif" in page
-    )
-    assert page.count("<img") == len(list((tmp_path / "out" / ".gallery").glob("*.jpg"))) == 2
-
-
 def wait_for(condition):
     deadline = time.monotonic() + 180
     while not condition():
@@ -271,11 +270,11 @@ def wait_for(condition):
 
 
 def test_a_killed_run_ends_with_the_same_files(run, album, tmp_path):
-    folder, broken = album(*(f"{n}.png" for n in range(10))), tmp_path / "broken"
+    folder, broken = album(*(f"{n}.png" for n in range(6))), tmp_path / "broken"
     process = subprocess.Popen(
         [sys.executable, "-m", "photochrom", "colorize", folder, "-o", broken]
     )
-    wait_for((broken / "1.png").exists)
+    wait_for((broken / "0.png").exists)
     process.kill()
     process.wait()
     assert "already done" in run("colorize", folder, "-o", broken)[1]

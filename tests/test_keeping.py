@@ -4,21 +4,19 @@ A flat tint stands in for the model, since none of this depends on the colours.
 """
 
 import io
-import json
 import os
+import re
 import shutil
 import sys
 import tempfile
 import threading
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
-import seeing
+from batches import contents, retouch, rows, run_quickly, scan, tint, tinted, tree
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -28,8 +26,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from PIL import Image, PngImagePlugin
-from test_command import tree
+from PIL import Image
 from tqdm import tqdm
 
 from photochrom import PhotoError, Project
@@ -37,63 +34,20 @@ from photochrom.batch.jobs import Job, Recipe
 from photochrom.batch.planning import Destination, plan
 from photochrom.batch.worker import Worker
 from photochrom.cli import main
-from photochrom.controls.notes import Note
 from photochrom.photo.atomic import ConflictError, publishing, version_of
 from photochrom.photo.formats import WRITTEN
 from photochrom.photo.overwriting import BACKUPS, examine
 from photochrom.photo.reading import read_photo
 
 STORED = Path(__file__).parent / "stored"
-ENDINGS = [*sorted({kind.extensions[0] for kind in WRITTEN.values()}), "psd"]
-
-
-def tinted(picture, chroma=(0.05, 0.1), **options):
-    return seeing.tinted(read_photo(picture), chroma, **options)
-
-
-def tint(worker, photo, recipe):
-    shade = zlib.crc32(repr(recipe).encode()) % 100 / 1000
-    notes = (Note("not-found", f"nothing is like {recipe.text}"),) if recipe.text else ()
-    result = tinted(photo, (0.1 + shade, 0.1), text=recipe.text)
-    return [replace(result, stack=replace(result.stack, notes=notes))] * recipe.variants
 
 
 @pytest.fixture(autouse=True)
-def quick(monkeypatch, tmp_path):
-    monkeypatch.setattr(Worker, "_colorize", tint)
-    monkeypatch.chdir(tmp_path)
+def run(monkeypatch, tmp_path, capsys):
+    return run_quickly(monkeypatch, tmp_path, capsys)
 
 
-@pytest.fixture
-def run(capsys):
-    return lambda *arguments: (main([str(a) for a in arguments]), *capsys.readouterr())
-
-
-def scan(*names, seed=0):
-    for name in names:
-        noise = np.random.default_rng([seed, zlib.crc32(str(name).encode())])
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(noise.integers(60, 200, (64, 64), np.uint8)).save(name)
-    return Path(names[0]).read_bytes()
-
-
-def retouch(name, keep_stamp=True):
-    """As editors do it. Some keep the XMP, and ImageMagick compresses a PNG's."""
-    photo = read_photo(name)
-    image, xmp = Image.fromarray(photo.rgb()), photo.metadata.xmp * keep_stamp
-    image.paste(tuple(255 - int(v) for v in photo.rgb()[0, 0]), (0, 0, 20, 20))
-    chunks = PngImagePlugin.PngInfo()
-    chunks.add_itxt("XML:com.adobe.xmp", xmp, zip=True)
-    image.save(name, xmp=xmp, pnginfo=chunks, tiffinfo={700: xmp} if xmp else {})
-    return Path(name).read_bytes()
-
-
-def contents(folder="."):
-    return {name: Path(folder, name).read_bytes() for name in tree(Path(folder))}
-
-
-def rows(name="r.jsonl"):
-    return [json.loads(line) for line in Path(name).read_text().splitlines()]
+ENDINGS = [*sorted({kind.extensions[0] for kind in WRITTEN.values()}), "psd"]
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
@@ -163,6 +117,30 @@ def test_scans_in_the_output_folder_stay(run, source, flags):
     status, _, errors = run("colorize", source, "-o", "t/1936", *flags)
     assert status == 1 and "did not make it" in errors and "--overwrite" not in errors
     assert contents() == before
+
+
+def test_outputs_collide_with_nothing(run):
+    original = scan("in/b-color.png", "in/a.jpg", "in/a.tif", "in/A.png", "in/b.png")
+    assert run("colorize", "in", "-o", "out", "--format", "png")[1] == "5 colorized\n"
+    assert tree(Path("out")) == ["A-png.png", "a-jpg.png", "a-tif.png", "b-color.png", "b.png"]
+    assert run("colorize", "in", "--overwrite")[1] == "5 colorized\n"
+    assert run("colorize", "in", "--overwrite")[1] == "5 already done\n"
+    assert contents("in")["b-color.png"] == original and len(contents("in")) == 10
+
+
+def test_changes_are_reported_and_replaced_only_on_request(run):
+    scan("in/a.png", "in/b.png")
+    command = "colorize", "in", "-o", "out"
+    run(*command)
+    before = contents("out")
+    scan("in/a.png", seed=1)
+    os.utime("in/b.png", (0, 0))
+    status, output, errors = run(*command)
+    assert (status, output) == (1, "1 already done, 1 kept though out of date\n")
+    assert "its source changed" in errors and contents("out") == before
+    assert "its settings changed" in run(*command, "--warmth", 0.2)[2]
+    assert run(*command, "--overwrite")[:2] == (0, "1 colorized, 1 already done\n")
+    assert contents("out")["a.png"] != before["a.png"]
 
 
 def test_fixes_outlast_overwrite(run):
@@ -405,6 +383,35 @@ def test_a_report_survives_a_full_disk(run):
     for lost in (1, 20):
         os.truncate("r.jsonl", Path("r.jsonl").stat().st_size - lost)
         assert run("colorize", "in", "--report", "r.jsonl")[0] == 0 and len(rows()) == 2
+
+
+def test_in_the_gallery_names_stay_text(run):
+    scan('in/<b onload="x"> #1.tif')
+    run("colorize", "in", "-o", "out", "--gallery")
+    page = Path("out/gallery.html").read_text()
+    assert "<b " not in page and "&lt;b onload=&quot;x&quot;&gt; #1.tif" in page
+    assert "%20%231.tif" in page
+    assert page.count("<img") == len(list(Path("out/.gallery").glob("*.jpg"))) == 2
+
+
+def test_the_gallery_is_paged(run, monkeypatch):
+    monkeypatch.setattr("photochrom.batch.gallery.PAGE_ENTRIES", 2)
+    scan(*(f"in/{name}.png" for name in "abcde"))
+    run("colorize", "in", "-o", "out", "--gallery")
+    name, titles = "gallery.html", []
+    while name:
+        page = Path("out", name).read_text()
+        assert ('<base href="../">' in page) == (name != "gallery.html")
+        assert all(
+            Path("out", link).exists() for link in re.findall('(?:a href|src)="(.*?)"', page)
+        )
+        titles.append("".join(re.findall(r"<h2>(\w)", page)))
+        name = next(iter(re.findall('href="([^"]*)">Next', page)), None)
+    assert titles == ["ab", "cd", "e"]
+    for folder in ("in", "out"):
+        Path(folder, "c.png").unlink()
+    run("colorize", "in", "-o", "out", "--gallery")
+    assert [path.name for path in Path("out/.gallery").glob("*.html")] == ["page-2.html"]
 
 
 def test_an_edited_gallery_stays(run):

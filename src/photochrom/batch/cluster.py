@@ -1,7 +1,7 @@
 """Running jobs on a Ray cluster, whose machines must all see the photos at the same paths."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import Any
 
 import ray
 
+from photochrom.batch.films import PlannedFilm
 from photochrom.batch.jobs import Job, Outcome
 from photochrom.batch.worker import Worker
 from photochrom.errors import PhotochromError
@@ -26,20 +27,25 @@ def _worker(weights: Path | None, device: str | None) -> Worker:
     return Worker(weights, device)
 
 
-def _run(job: Job, weights: Path | None, device: str | None) -> list[Outcome]:
-    return _worker(weights, device).run(job)
+def _run(step: Callable[..., Any], model: tuple[Path | None, str | None], *arguments: Any) -> Any:
+    """`step` is a method of `Worker`."""
+    return step(_worker(*model), *arguments)
 
 
 def _absolute(job: Job) -> Job:
     """The workers have another working directory."""
-    recipe = job.recipe.with_absolute_paths()
-    return replace(job, source=job.source.absolute(), output=job.output.absolute(), recipe=recipe)
+    source, output = job.source.absolute(), job.output.absolute()
+    recipe, film = job.recipe.with_absolute_paths(), job.film and job.film.with_absolute_paths()
+    return replace(job, source=source, output=output, recipe=recipe, film=film)
 
 
 def run_on_cluster(
     jobs: Sequence[Job], address: str, weights: Path | None, device: str | None
 ) -> Iterator[list[Outcome]]:
-    """The outcomes of each job, as they finish. A job whose worker dies is run again."""
+    """The outcomes of each job, as they finish. A task whose worker dies is run again.
+
+    A photo is one task. A film is one that finds its cuts, one for each shot, and one that joins.
+    """
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
@@ -49,21 +55,28 @@ def run_on_cluster(
         # each call, unless `max_calls` is 0, and the model would be loaded for every photo.
         on_gpu = "GPU" in ray.cluster_resources() and (device or "cuda").startswith("cuda")
         task = ray.remote(max_retries=_RETRIES, max_calls=0, num_gpus=_GPU_SHARE * on_gpu)(_run)
-        waiting = map(_absolute, jobs)
+        waiting, model = map(_absolute, jobs), (weights and weights.absolute(), device)
         running: dict[Any, Job] = {}
         while True:
             for job in islice(waiting, _QUEUED - len(running)):
-                running[task.remote(job, weights and weights.absolute(), device)] = job
+                running[task.remote(Worker.begin, model, job)] = job
             if not running:
                 return
             (finished,), _ = ray.wait(list(running))
             job = running.pop(finished)
             try:
-                yield ray.get(finished)
+                answer = ray.get(finished)
             except PhotochromError as error:
                 raise getattr(error, "cause", error) from None
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
-                yield [Outcome(job.source, "failed", message=f"{job.source}: {cause}")]
+                answer = [Outcome(job.source, "failed", message=f"{job.source}: {cause}")]
+            if isinstance(answer, PlannedFilm):
+                # Ray starts a task when the tasks among its arguments have finished.
+                indices = range(len(answer.work.shots))
+                shots = [task.remote(Worker.color_shot, model, finished, n) for n in indices]
+                running[task.remote(Worker.finish, model, finished, *shots)] = job
+            else:
+                yield answer
     finally:
         ray.shutdown()

@@ -1,4 +1,4 @@
-"""A static before-and-after page, for reviewing a run."""
+"""Static before-and-after pages, to look through a run or to send it to others."""
 
 import html
 import json
@@ -6,25 +6,24 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
 
-from PIL import Image
-
 from photochrom.batch.jobs import Job, Outcome, path_digest
+from photochrom.batch.thumbnails import as_jpeg, read_reduced
 from photochrom.errors import PhotoError
 from photochrom.photo.atomic import replacing, sweep
 from photochrom.photo.formats import LAYERED, extension
 from photochrom.photo.overwriting import Permission, Target, examine, publish
-from photochrom.photo.reading import read_photo
 from photochrom.photo.stamp import CONTENT, UNSEALED, seal
-from photochrom.photo.writing import to_8_bits
 
 NAME = "gallery.html"
 _THUMBNAILS = ".gallery"
 _ENTRIES = f"{_THUMBNAILS}/entries.json"
 _THUMBNAIL_PIXELS = 300_000
+PAGE_ENTRIES = 100
 _MARK = '<!doctype html><meta name="generator" content="Photochrom">'
 _STAMP = f"<!-- <photochrom:{CONTENT}>{UNSEALED}</photochrom:{CONTENT}> -->"
 _ADVICE = "move it away"
@@ -39,6 +38,7 @@ body { margin: 2rem auto; max-width: 84rem; padding: 0 1rem; background: #232323
 section { margin: 2.5rem 0 } h2 { font-size: 1rem; overflow-wrap: anywhere } p { color: #e8c07d }
 div { display: grid; gap: .5rem; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)) }
 img { width: 100%; max-height: 34rem; object-fit: contain; object-position: left top }
+nav { display: flex; flex-wrap: wrap; gap: .2rem .9rem } a { color: #e8c07d }
 </style>
 <h1>Before and after</h1>
 """
@@ -55,11 +55,11 @@ class _Entry:
     notes: Sequence[str]
     before: str | None
     after: dict[str, str]
-    """Each output's thumbnail, by the output's path."""
+    """Each output's thumbnail, by the output's path. A film has none."""
 
 
 class Gallery:
-    """The page in `folder`, or in the folder that holds all the outputs if that is None."""
+    """The pages in `folder`, or in the folder that holds all the outputs if that is None."""
 
     def __init__(self, folder: Path | None, jobs: Sequence[Job]) -> None:
         try:
@@ -68,12 +68,16 @@ class Gallery:
         except ValueError as error:
             raise PhotoError("a gallery of photos on two drives needs -o FOLDER") from error
         self._jobs = {job.source.absolute(): job for job in jobs}
-        target, permission = self._target()
-        if permission < target.needs:  # said now, and not after hours of work
-            raise PhotoError(target.refusal(_ADVICE))
+        for path in (self._folder / NAME, *self._later_pages()):
+            target, permission = self._target(path)
+            if permission < target.needs:  # said now, and not after hours of work
+                raise PhotoError(target.refusal(_ADVICE))
 
-    def _target(self) -> tuple[Target, Permission]:
-        target = examine(self._folder / NAME)
+    def _later_pages(self) -> list[Path]:
+        return list((self._folder / _THUMBNAILS).glob("page-*.html"))
+
+    def _target(self, path: Path) -> tuple[Target, Permission]:
+        target = examine(path)
         if target.state == "foreign" and target.path.is_file():
             with target.path.open("rb") as file:
                 if file.read(len(_MARK)) == _MARK.encode():  # from release 0.1.0
@@ -98,18 +102,20 @@ class Gallery:
                 entries.append(entry)
         entries.sort(key=lambda entry: Path(entry.title).parts)
 
-        with replacing(self._folder / _ENTRIES) as partial:
-            partial.write_text(json.dumps([asdict(entry) for entry in entries]))
+        with replacing(self._folder / _ENTRIES) as draft:
+            draft.write_text(json.dumps([asdict(entry) for entry in entries]))
 
-        def write_page(file: BinaryIO) -> None:
-            page = _MARK + _STAMP + _HEAD + "".join(map(_section, entries))
-            file.write(page.encode(errors="replace"))
-            seal(file)
-
-        target, permission = self._target()
-        publish(target, write_page, permission, _ADVICE)
-        sweep([target.path, self._folder / _ENTRIES])
-        return target.path
+        starts = range(0, max(len(entries), 1), PAGE_ENTRIES)
+        pages = [self._folder / _page_name(number) for number in range(1, len(starts) + 1)]
+        for number, (path, start) in enumerate(zip(pages, starts, strict=True), 1):
+            target, permission = self._target(path)
+            write = partial(_write_page, entries[start : start + PAGE_ENTRIES], number, len(pages))
+            publish(target, write, permission, _ADVICE)
+        for path in set(self._later_pages()) - set(pages):
+            if examine(path).state == "untouched":
+                path.unlink()
+        sweep([*pages, self._folder / _ENTRIES])
+        return pages[0]
 
     def _earlier(self) -> dict[str, _Entry]:
         try:
@@ -124,10 +130,10 @@ class Gallery:
         flat = [p for p in outcome.outputs if extension(p) not in LAYERED] or outcome.outputs
         message, before, after = outcome.message, None, {}
         try:
-            before = self._thumbnail(job.source, outcome.page) if flat else None
+            before = self._thumbnail(job.source, outcome.page) if flat and not job.film else None
             for path in flat:
                 name = Path(os.path.relpath(path, self._folder)).as_posix()
-                after[name] = self._thumbnail(path, 0)
+                after[name] = "" if job.film else self._thumbnail(path, 0)
         except PhotoError as error:
             message = f"{message}; {error}" if message else str(error)
         notes: Sequence[str] = [_without_folders(note, job) for note in outcome.notes]
@@ -143,9 +149,9 @@ class Gallery:
         target = self._folder / name
         both = target.exists() and picture.exists()
         if not both or target.stat().st_mtime < picture.stat().st_ctime:
-            small = to_8_bits(read_photo(picture, page).within(_THUMBNAIL_PIXELS).rgb())
-            with replacing(target) as partial:
-                Image.fromarray(small).save(partial, "JPEG", quality=85)
+            small = as_jpeg(read_reduced(picture, _THUMBNAIL_PIXELS, page))
+            with replacing(target) as draft:
+                draft.write_bytes(small)
         return name
 
 
@@ -157,13 +163,35 @@ def _without_folders(text: str, job: Job) -> str:
     return re.sub(rf"(?<![^\s'\"(])(?:{longest_first})[/\\]", "", text) if text else ""
 
 
+def _page_name(number: int) -> str:
+    """Only the first lies among the outputs, which hundreds of pages would crowd."""
+    return NAME if number == 1 else f"{_THUMBNAILS}/page-{number}.html"
+
+
+def _write_page(entries: Sequence[_Entry], number: int, count: int, file: BinaryIO) -> None:
+    def link(other: int, label: object) -> str:
+        is_link = other != number and 1 <= other <= count
+        return f'<a href="{_page_name(other)}">{label}</a>' if is_link else f"<b>{label}</b>"
+
+    numbers = [link(other, other) for other in range(1, count + 1)]
+    steps = [link(number - 1, "Previous"), link(number + 1, "Next")]
+    above, below = (f"<nav>{''.join(links)}</nav>\n" * (count > 1) for links in (steps, numbers))
+    base = '<base href="../">' * (number > 1)
+    sections = "".join(map(_section, entries))
+    file.write(
+        (_MARK + _STAMP + base + _HEAD + above + sections + above + below).encode(errors="replace")
+    )
+    seal(file)
+
+
 def _section(entry: _Entry) -> str:
     def image(thumbnail: str, label: str) -> str:
         return f'<img src="{html.escape(thumbnail)}" alt="{label}" loading="lazy">'
 
     figures = [image(entry.before, "Before")] if entry.before else []
     for name, thumbnail in entry.after.items():
-        figures.append(f'<a href="./{quote(os.fsencode(name))}">{image(thumbnail, "After")}</a>')
+        label = image(thumbnail, "After") if thumbnail else "Play the film"
+        figures.append(f'<a href="./{quote(os.fsencode(name))}">{label}</a>')
     said = "".join(f"<p>{html.escape(text)}</p>" for text in (entry.message, *entry.notes) if text)
     title = html.escape(entry.title)
     return f"<section><h2>{title}</h2>{said}<div>{''.join(figures)}</div></section>\n"

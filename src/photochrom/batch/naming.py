@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
-from photochrom.batch.jobs import Job, output_names
+from photochrom.batch.jobs import Job, page_name, variant_names
 from photochrom.batch.resuming import file_digest, origin_of
 from photochrom.errors import PhotoError
 from photochrom.photo.formats import LAYERED, extension
@@ -80,7 +80,7 @@ class _Claim:
     def _files(self, number: int) -> Iterator[Path]:
         variants = self.job.recipe.variants
         for page in range(self._pages):
-            for name in output_names(self._output(number), page, self._pages, variants):
+            for name in variant_names(page_name(self._output(number), page, self._pages), variants):
                 yield name
                 if self.job.layers:
                     yield from (name.with_suffix(f".{ending}") for ending in LAYERED)

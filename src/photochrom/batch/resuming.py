@@ -10,15 +10,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from photochrom.batch.jobs import Job, Recipe, Status, path_digest
+from photochrom.batch.jobs import Job, Recipe, Status, path_digest, text_digest
 from photochrom.errors import PhotoError
+from photochrom.film.names import files_of, is_numbered
 from photochrom.photo.digest import sha256
 from photochrom.photo.overwriting import Permission, Target
 
 _PARTS = ("source", "settings", "weights")
 _FIRST_SETTINGS = """recolor hints strokes text references protect region objects variants seed
     saturation warmth""".split()
-_LATER_SETTINGS = ("boldness", "strip_private", "looks")
+_LATER_SETTINGS = ("boldness", "strip_private", "looks", "variant")
 """Release 0.1.0 had none of these. They count only when set, so that its outputs still match."""
 _CONTROLS = ("hints", "strokes", "text", "references", "protect", "edits")
 
@@ -40,12 +41,14 @@ class Record:
 
     def __init__(self, job: Job, weights: str, shipped: bool) -> None:
         self._job, self._shipped = job, shipped
-        self._parts = file_digest(job.source), _recipe_digest(job.recipe), weights
-        self.stamp = {"Recipe": " ".join(self._parts), "Origin": origin_of(job)}
+        self.source, self.origin, self.weights = _source_digest(job), origin_of(job), weights
+        settings = job.film.digest() if job.film else _recipe_digest(job.recipe)
+        self._parts = self.source, settings, weights
+        self.stamp = {"Recipe": " ".join(self._parts), "Origin": self.origin}
         automatic = Recipe(strip_private=job.recipe.strip_private)
         if job.table == "steers":
             self.stamp["SteeredBy"] = "table"
-        elif job.scope != "batch" and job.recipe != automatic:
+        elif job.scope != "batch" and (job.recipe != automatic or (job.film and job.film.moments)):
             self.stamp["SteeredBy"] = "command"
 
     def judge(self, target: Target) -> Verdict:
@@ -53,13 +56,13 @@ class Record:
             return Verdict(target, None)
         changes = self._changes(target)
         ours = target.state in ("untouched", "unsealed")
-        notes = _stored(target, "Notes", list)
+        notes = stored_value(target.stamp, "Notes", list)
         verdict = Verdict(target, "changed", notes=tuple(map(str, notes)))
         if ours and changes == []:
             return replace(verdict, status="up-to-date")
 
-        origin = target.stamp.get("Origin", self.stamp["Origin"])
-        anothers = "source" in (changes or ()) and origin != self.stamp["Origin"]
+        origin = target.stamp.get("Origin", self.origin)
+        anothers = "source" in (changes or ()) and origin != self.origin
         by_hand = self._job.scope == "batch" and self._is_steered(target, changes)
         offered = self._offered(target, anothers or by_hand)
         advice = "move or delete it to have it made again"
@@ -103,7 +106,7 @@ class Record:
         if "settings" not in changes:
             return False
         if target.state == "unsealed":
-            return any(map(_stored(target, "Settings", dict).get, _CONTROLS))
+            return any(map(stored_value(target.stamp, "Settings", dict).get, _CONTROLS))
         steered_by = target.stamp.get("SteeredBy")
         return steered_by == "command" or (steered_by == "table" and self._job.table == "none")
 
@@ -116,10 +119,10 @@ class Record:
         return Permission.ANY if self._job.scope == "photo" and target.stamp else Permission.OWN
 
 
-def _stored(target: Target, name: str, kind: type) -> Any:
+def stored_value(stamp: dict[str, str], name: str, kind: type) -> Any:
     """A JSON value from the stamp, or an empty one if it is missing or was garbled."""
     try:
-        value = json.loads(target.stamp.get(name, ""))
+        value = json.loads(stamp.get(name, ""))
     except ValueError:
         return kind()
     return value if isinstance(value, kind) else kind()
@@ -128,6 +131,12 @@ def _stored(target: Target, name: str, kind: type) -> Any:
 def origin_of(job: Job) -> str:
     """Tells a new scan of the same photo from another photo of the same name."""
     return path_digest(job.source, job.output.parent)
+
+
+def _source_digest(job: Job) -> str:
+    if job.film and is_numbered(job.source):
+        return text_digest("".join(map(file_digest, files_of(job.source))))
+    return file_digest(job.source)
 
 
 def file_digest(path: Path) -> str:

@@ -11,7 +11,7 @@ from photochrom.batch.worker import Worker
 _THREADS = 3
 """One photo being read, one with the model, one being written."""
 _LARGE_FILE = 40_000_000
-"""A file of more bytes is worked on alone, to hold the memory down."""
+"""A film, or a file of more bytes, is worked on alone, to hold the memory down."""
 
 
 def run_here(jobs: Sequence[Job], worker: Worker) -> Iterator[list[Outcome]]:
@@ -22,11 +22,15 @@ def run_here(jobs: Sequence[Job], worker: Worker) -> Iterator[list[Outcome]]:
     pending: deque[Future[list[Outcome]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for job in jobs:
-            alone = os.path.isfile(job.source) and job.source.stat().st_size > _LARGE_FILE
+            # In this thread, Ctrl-C stops a long job at once.
+            alone = job.film or (
+                os.path.isfile(job.source) and job.source.stat().st_size > _LARGE_FILE
+            )
             while len(pending) >= (1 if alone else _THREADS):
                 yield pending.popleft().result()
-            pending.append(pool.submit(worker.run, job))
             if alone:
-                yield pending.popleft().result()
+                yield worker.run(job)
+            else:
+                pending.append(pool.submit(worker.run, job))
         while pending:
             yield pending.popleft().result()

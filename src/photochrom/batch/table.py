@@ -1,4 +1,4 @@
-"""A CSV of text, references and looks for each photo, as a spreadsheet saves it."""
+"""A CSV of controls and settings for each photo, as a spreadsheet saves it."""
 
 import csv
 import io
@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from photochrom.batch.jobs import Recipe
-from photochrom.controls.looks import Look, worn
+from photochrom.batch.cells import is_yes, settings_in
+from photochrom.batch.jobs import Job
 from photochrom.errors import ControlError
 from photochrom.photo.formats import ENDINGS, extension
 
@@ -20,24 +20,22 @@ _COLUMNS = {
     "text": ("text", "caption", "description", "prompt"),
     "reference": ("reference", "references"),
     "look": ("look", "looks"),
+    "hints": ("hints", "hint"),
+    "saturation": ("saturation",),
+    "variant": ("variant",),
+    "skip": ("skip",),
 }
 # A column named after one of these options is surely meant to steer, and must not be ignored.
-_OPTIONS = "hint hints strokes protect variants seed saturation warmth boldness".split()
+_OPTIONS = "strokes protect variants seed warmth boldness".split()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Row:
     line: int
     file: str
-    text: str
-    references: tuple[Path, ...]
-    looks: tuple[tuple[str, Look], ...]
-
-    @property
-    def controls(self) -> dict[str, Any]:
-        """Those that are filled in."""
-        cells = {"text": self.text, "references": self.references, "looks": self.looks}
-        return {name: value for name, value in cells.items() if value}
+    settings: dict[str, Any]
+    """The fields of the recipe that its cells fill in."""
+    skip: bool
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -56,26 +54,32 @@ class Table:
         """The names of the other columns that hold anything, in order."""
         for row in self._read():
             twin = self._rows.setdefault(_parts(row.file), row)
-            if twin.controls != row.controls:
+            if (twin.settings, twin.skip) != (row.settings, row.skip):
                 raise self._error(row.line, f"{row.file} is already on line {twin.line}")
 
-    def recipe_for(self, source: Path, recipe: Recipe) -> Recipe:
-        """A row's text, references and looks take the place of the command's."""
+    def applied_to(self, job: Job) -> Job:
+        """A row's filled cells take the place of the command's options."""
+        source = job.source
         parts = _parts(os.path.abspath(source))
         row = next(
             (self._rows[parts[n:]] for n in range(len(parts)) if parts[n:] in self._rows), None
         )
         if row is None:
-            return recipe
+            return replace(job, table="given")
         if (other := self._matched.setdefault(row, source)) != source:
             raise self._error(
                 row.line, f"{row.file} fits both {other} and {source}; add its folder"
             )
-        return replace(recipe, **row.controls)
+        try:
+            recipe = replace(job.recipe, **row.settings)
+        except ControlError as error:
+            raise self._error(row.line, str(error)) from error
+        steers = recipe != job.recipe
+        return replace(job, recipe=recipe, skip=row.skip, table="steers" if steers else "given")
 
     def check_all_used(self) -> None:
         for row in self._rows.values():
-            if row not in self._matched and row.controls:
+            if row not in self._matched and (row.settings or row.skip):
                 raise self._error(row.line, f"no input photo is named {row.file}")
 
     def _error(self, line: int, problem: str) -> ControlError:
@@ -103,9 +107,8 @@ class Table:
                         return [row for row in rows if row]
         except csv.Error as error:
             raise ControlError(f"{self._path} is not a valid CSV: {error}") from error
-        raise ControlError(
-            f"{self._path} needs a header with `file`, and `text`, `reference` or `look`"
-        )
+        others = ", ".join(list(_COLUMNS)[1:])
+        raise ControlError(f"{self._path} needs a header with `file`, and one of {others}")
 
     def _check_quotes(self, line: int, lines: list[str], separator: str) -> None:
         """A cell may span lines, but a quote that was left open swallows the rows after it."""
@@ -125,7 +128,9 @@ class Table:
         self, line: int, cells: list[str], columns: dict[str, int], header: list[str]
     ) -> _Row | None:
         if any(cell.strip() for cell in cells[len(header) :]):
-            raise self._error(line, "it has more cells than the header; put its text in quotes")
+            raise self._error(
+                line, "it has more cells than the header; put cells with commas in quotes"
+            )
         if _header(cells):
             return None
         for index, (label, cell) in enumerate(zip(header, cells, strict=False)):
@@ -135,19 +140,17 @@ class Table:
                     problem = f"the column `{label}` cannot steer a photo, only {known} can"
                     raise self._error(line, f"{problem}; rename it, or run that photo alone")
                 self.unread[label.strip() or f"column {index + 1}"] = None
-        file, text, reference, look = (
-            cells[columns[name]].strip() if columns.get(name, len(cells)) < len(cells) else ""
-            for name in _COLUMNS
-        )
-        if not file and (text or reference or look):
-            raise self._error(line, "it names no file")
-        names = (name.strip().replace("\\", "/") for name in reference.split("|"))
-        references = tuple(self._path.parent / name for name in names if name)
+        texts = {name: cells[at].strip() for name, at in columns.items() if at < len(cells)}
+        filled = {name: text for name, text in texts.items() if text}
+        file = filled.pop("file", "")
         try:
-            looks = tuple(worn(one) for one in look.split("|") if one.strip())
+            skip = is_yes(filled.pop("skip", ""))
+            settings = settings_in(filled, self._path.parent)
         except ControlError as error:
             raise self._error(line, str(error)) from error
-        return _Row(line, file, text, references, looks) if file else None
+        if not file and (settings or skip):
+            raise self._error(line, "it names no file")
+        return _Row(line, file, settings, skip) if file else None
 
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[range, list[str]]]:

@@ -10,13 +10,24 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from photochrom import __version__
-from photochrom.cli import benchmark, colorize, download, edit, evaluate, export, train
+from photochrom.cli import (
+    benchmark,
+    colorize,
+    download,
+    edit,
+    evaluate,
+    export,
+    film,
+    review,
+    train,
+)
 from photochrom.cli.options import UsageError
 from photochrom.errors import PhotochromError, lacks_memory
 
 _EXTRAS = {
     **dict.fromkeys(("fastapi", "uvicorn", "pydantic", "starlette"), "editor"),
     **dict.fromkeys(("accelerate", "skimage", "transformers"), "train"),
+    "av": "film",
     "ray": "ray",
 }
 
@@ -30,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="photochrom", description="Colorize black-and-white photographs.")
     parser.add_argument("--version", action="version", version=f"photochrom {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (colorize, edit, export, download, train, evaluate, benchmark):
+    for module in (colorize, edit, review, export, film, download, train, evaluate, benchmark):
         module.add_to(commands)
     options = parser.parse_args(arguments)
 

@@ -12,11 +12,16 @@ from photochrom.batch.report import Report
 _LABELS: dict[Status, str] = {
     "done": "colorized",
     "up-to-date": "already done",
+    "approved": "kept as approved",
+    "skipped": "skipped on request",
+    "negative": "skipped as negatives",
     "color": "skipped as colour photos",
+    "film": "skipped as films",
     "edited": "kept as edited by hand",
     "changed": "kept though out of date",
     "failed": "failed",
 }
+_CURRENT = ("done", "up-to-date", "approved")
 
 
 def follow(
@@ -29,7 +34,7 @@ def follow(
         running, total=total, unit="photo", disable=single, mininterval=pace, smoothing=0.05
     ):
         for outcome in pages:
-            if outcome.message:
+            if outcome.message and (single or outcome.status != "skipped"):
                 tqdm.write(f"photochrom: {outcome.message}", sys.stderr)
             for note in outcome.notes if outcome.status == "done" else ():
                 tqdm.write(f"{outcome.source}: {note}", sys.stderr)
@@ -42,8 +47,8 @@ def summarize(outcomes: list[Outcome], single: bool) -> int:
     counts = Counter(outcome.status for outcome in outcomes)
     if single:
         for outcome in outcomes:
-            for path in outcome.outputs if outcome.status in ("done", "up-to-date") else ():
-                print(f"{path} is up to date" if outcome.status == "up-to-date" else path)
+            for path in outcome.outputs if outcome.status in _CURRENT else ():
+                print(path if outcome.status == "done" else f"{path} is up to date")
     else:
         print(
             ", ".join(

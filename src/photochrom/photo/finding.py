@@ -2,14 +2,15 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from photochrom.photo.formats import ENDINGS, extension, identify
-from photochrom.photo.overwriting import BACKUPS
+from photochrom.photo.overwriting import BACKUPS, REVIEW
 
 # Thumbnail and recycle folders of macOS archives, Synology and Windows.
 _CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+PASSED_OVER = {*_CLUTTER, BACKUPS, REVIEW}
 # Sidecars and unfinished copies, which may begin like photos.
 _NOT_SCANS = {"thm", "lrprev", "bak", "tmp", "part"}
 # Pictures that the table of formats does not know by their content. They too must be reported.
@@ -19,11 +20,13 @@ _UNREAD = {
 }
 
 
-def find_photos(root: Path, leave_out: Path | None = None) -> Iterator[tuple[Path, str | None]]:
+def find_photos(
+    root: Path, leave_out: Path | None = None, also: Collection[str] = ()
+) -> Iterator[tuple[Path, str | None]]:
     """Each photo, in a fixed order, with None; and each folder that cannot be read, with why.
 
-    Hidden files, our backups and the folder `leave_out` are passed over. Links are followed, each
-    folder once.
+    Hidden files, our backups and reviews and the folder `leave_out` are passed over. Links are
+    followed, each folder once. Files with an ending among `also` count as photos.
     """
     visited = {os.path.realpath(leave_out)} if leave_out else set()
     real_root = Path(os.path.realpath(root))
@@ -41,18 +44,18 @@ def find_photos(root: Path, leave_out: Path | None = None) -> Iterator[tuple[Pat
             yield folder, f"{folder}: {error.strerror}"
             continue
         for entry in entries:
-            if entry.name.startswith(".") or entry.name in _CLUTTER or entry.name == BACKUPS:
+            if entry.name.startswith(".") or entry.name in PASSED_OVER:
                 continue
             if os.path.isdir(entry):
                 if not real_root.is_relative_to(os.path.realpath(entry)):
                     (links if entry.is_symlink() else folders).append(entry)
-            elif _is_photo(entry):
+            elif _is_photo(entry, also):
                 yield entry, None
 
 
-def _is_photo(path: Path) -> bool:
+def _is_photo(path: Path, also: Collection[str]) -> bool:
     """By its name, so that a damaged or unsupported picture is reported, or else by its content."""
-    if extension(path) in ENDINGS or extension(path) in _UNREAD:
+    if any(extension(path) in endings for endings in (ENDINGS, _UNREAD, also)):
         return os.path.isfile(path) or not os.path.exists(path)
     if extension(path) in _NOT_SCANS or not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False

@@ -7,7 +7,6 @@
 """
 
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -15,16 +14,17 @@ from enum import IntEnum
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from photochrom.errors import PhotoError
+from photochrom.errors import DamagedError, PhotoError
 from photochrom.photo.atomic import ConflictError, Version, publishing, version_of
 from photochrom.photo.digest import sha256
+from photochrom.photo.formats import identify
 from photochrom.photo.reading import decode
 from photochrom.photo.stamp import CONTENT, is_intact, parse_stamp, read_stamp, sealed_size
 
 BACKUPS = "photochrom-backups"
 """The folder, beside a replaced file, that holds its copy."""
-_DAMAGE = re.compile("truncated|damaged|header claims")
-"""Tells a broken file from a valid one that we cannot read, such as a PSD with no merged image."""
+REVIEW = "photochrom-review"
+"""The folder, beside reviewed outputs, that holds the decisions and what they did not choose."""
 
 
 class Permission(IntEnum):
@@ -94,14 +94,17 @@ def _judge(file: BinaryIO) -> tuple[State, dict[str, str]]:
     # Later releases record the boldness, so their outputs cannot pass for 0.1.0's by losing a hash.
     if CONTENT not in stamp and "Settings" in stamp and '"boldness":' not in stamp["Settings"]:
         return "unsealed", stamp
-    empty = not file.seek(0, os.SEEK_END)
+    is_cut_short = file.seek(0, os.SEEK_END) < sealed_size(stamp.get(CONTENT, ""))
     file.seek(0)
+    if is_cut_short and identify(file) is None:  # a film, which would take too long to decode
+        return "damaged", stamp
     try:
         # Other programs may compress the XMP, which hides the stamp from a search.
         stamp = parse_stamp(decode(file).metadata.xmp) or stamp
-    except PhotoError as error:
-        if empty or _DAMAGE.search(str(error)):
-            return "damaged", stamp
+    except DamagedError:
+        return "damaged", stamp
+    except PhotoError:  # a valid picture that is not read, such as a PSD with no merged image
+        pass
     return "retouched" if stamp else "foreign", stamp
 
 
@@ -133,7 +136,7 @@ def publish(
         if not allowed:
             raise ConflictError(target.refusal(advice))
         if target.state not in (None, "untouched") and target.path.is_file():
-            backup = _set_aside(target.path)
+            backup = back_up(target.path)
     return backup
 
 
@@ -145,7 +148,7 @@ def _starts_with(whole: Path, start: Path) -> bool:
     return True
 
 
-def _set_aside(path: Path) -> Path:
+def back_up(path: Path) -> Path:
     """The copy is named by its content, so it never takes the place of another."""
     digest = sha256(path)
     stem = os.fsencode(path.stem)[:200].decode(errors="ignore")  # names stop at 255 bytes

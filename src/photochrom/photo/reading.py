@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from photochrom.errors import PhotoError
+from photochrom.errors import DamagedError, PhotoError
 from photochrom.photo import formats, profiles
 from photochrom.photo.color import Pixels, to_unit
 from photochrom.photo.formats import pillow
@@ -64,7 +64,7 @@ def _identify(file: BinaryIO) -> formats.Format:
     if kind := formats.identify(file):
         return kind
     if not file.read(1):
-        raise PhotoError("the file is empty")
+        raise DamagedError("the file is empty")
     names = dict.fromkeys(kind.name for kind in formats.FORMATS if kind.module)
     raise PhotoError(f"not a picture in {', '.join(names)}")
 
@@ -78,7 +78,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         raise PhotoError(f"{path}: {error.strerror}") from error
     except PhotoError as error:
-        raise PhotoError(f"{path}: {error}") from error
+        raise type(error)(f"{path}: {error}") from error
 
 
 @contextmanager
@@ -93,7 +93,7 @@ def _explained(what: str) -> Iterator[None]:
         raise PhotoError(f"{what} is of a kind that is not read ({error})") from error
     except Exception as error:  # on bad data the decoders raise every kind there is
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise PhotoError(f"{what} is truncated or damaged ({cause})") from error
+        raise DamagedError(f"{what} is truncated or damaged ({cause})") from error
 
 
 def _from_array(array: NDArray[Any]) -> Raster:

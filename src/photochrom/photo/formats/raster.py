@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from photochrom.errors import PhotoError
+from photochrom.errors import DamagedError, PhotoError
 from photochrom.photo import profiles
 from photochrom.photo.color import Pixels
 from photochrom.photo.metadata import Metadata, exif
@@ -98,7 +98,7 @@ def check_header(width: int, height: int, file: BinaryIO, densest: int = 20_000)
     """
     check_pixels(width, height)
     if width * height > max(densest * file_size(file), 16_000_000):
-        raise PhotoError(f"its header claims {width}x{height} pixels, but the data is not there")
+        raise DamagedError(f"its header claims {width}x{height} pixels, but the data is not there")
 
 
 def widen(samples: NDArray[Any], bits: int, white: int | None = None) -> Pixels:

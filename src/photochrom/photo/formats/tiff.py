@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL.TiffTags import BYTE, LONG, SHORT, UNDEFINED
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
-from photochrom.errors import PhotoError
+from photochrom.errors import DamagedError, PhotoError
 from photochrom.photo.color import Pixels
 from photochrom.photo.formats.raster import (
     CHANNELS,
@@ -61,7 +61,7 @@ def read_tiff(file: BinaryIO, page: int) -> Raster:
     with tifffile.TiffFile(file, name="photo") as tiff:
         pages = _pages(tiff)
         if not pages:
-            raise PhotoError("the TIFF is truncated or damaged: it lists no picture")
+            raise DamagedError("the TIFF is truncated or damaged: it lists no picture")
         if page >= len(pages):
             raise PhotoError(f"it has {len(pages)} page(s), numbered from 0, so no page {page}")
         chosen = pages[page]
@@ -84,7 +84,7 @@ def _check(page: tifffile.TiffPage, file: BinaryIO) -> None:
         needed /= page.samplesperpixel
     short = page.compression == COMPRESSION.NONE and sum(page.databytecounts) < needed
     if len(ends) < math.prod(page.chunked) or max(ends) > file_size(file) or short:
-        raise PhotoError("the TIFF is truncated, or its header claims pixels that are not there")
+        raise DamagedError("the TIFF is truncated, or its header claims pixels that are not there")
 
     space = _SPACES.get(page.photometric)
     if page.samplesperpixel > 8 or page.imagedepth > 1 or page.sampleformat > 4:
