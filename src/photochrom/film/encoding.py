@@ -10,6 +10,8 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.codec.context import Flags
+from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from photochrom.film.names import Codec
@@ -25,6 +27,7 @@ _RGB, _BT709, _BT601 = 0, 1, 6
 _RED_AND_BLUE = {_BT709: (0.2126, 0.0722), _BT601: (0.299, 0.114)}
 """Their shares of luma."""
 _MOST_STANDARD_LINES = 576
+_PROGRESSIVE = 1
 _ENCODERS: dict[Codec, tuple[str, dict[str, str]]] = {
     # "stitchable" gives every part the same headers.
     "h264": ("libx264", {"crf": "17", "preset": "veryfast", "x264-params": "stitchable=1"}),
@@ -40,6 +43,7 @@ class Encoding:
     codec: Codec | None
     """None for numbered frames, which are kept as lossless RGB until they are all done."""
     rate: Fraction
+    """Nominal: it guides the encoder, and is what players report."""
     saturation: float
     warmth: float
 
@@ -72,7 +76,7 @@ class Encoding:
     def field_order(self) -> int | None:
         return self.layout.field_order if self.codec and not self.layout.transposed else None
 
-    def tag(self, target: av.VideoCodecContext | av.VideoFrame) -> None:
+    def _tag(self, target: av.VideoCodecContext | av.VideoFrame) -> None:
         """The colours are sRGB's, whose primaries are BT.709's. The tone curve is the film's."""
         known = self.layout.transfer in set(ColorTrc) - {ColorTrc.UNSPECIFIED}
         target.color_trc = self.layout.transfer if known else ColorTrc.BT709
@@ -82,31 +86,32 @@ class Encoding:
     @contextmanager
     def part(self, path: Path) -> Iterator[Callable[[Pixels, Box, Floats], None]]:
         """Gives `write(luma, box, chroma)`. Frames are numbered from 0; joining times them."""
-        rate = self.rate.limit_denominator(1001)
-        with replacing(path) as partial, av.open(str(partial), "w", "mov") as container:
-            video = container.add_stream(_ENCODERS[self.codec or "ffv1"][0], rate)
-            assert isinstance(video, av.VideoStream)
-            self._configure(video.codec_context)
-            numbers, flagged = count(), self._field_flagger(1 / rate)
+        with replacing(path) as partial, av.open(str(partial), "w", "nut") as container:
+            video = self.add_stream(container, 1 / self.rate)
+            numbers, flagged = count(), self._field_flagger(1 / self.rate)
 
             def write(luma: Pixels, box: Box, chroma: Floats) -> None:
                 frame = self._frame(luma, box, chroma)
-                frame.pts, frame.time_base = next(numbers), 1 / rate
+                frame.pts, frame.time_base = next(numbers), 1 / self.rate
                 container.mux(video.encode(flagged(frame)))
 
             yield write
             container.mux(video.encode())
 
-    def _configure(self, encoder: av.VideoCodecContext) -> None:
-        encoder.options = dict(_ENCODERS[self.codec or "ffv1"][1])
+    def add_stream(self, container: OutputContainer, time_base: Fraction) -> av.VideoStream:
+        name, options = _ENCODERS[self.codec or "ffv1"]
+        video = container.add_stream(name, self.rate, dict(options), time_base=time_base)
+        assert isinstance(video, av.VideoStream)
+        encoder = video.codec_context
         encoder.width, encoder.height = self.size
         sampling = {"h264": "420", "prores": "422"}.get(self.codec or "", "444")
         encoder.pix_fmt = self._pixel_format.replace("444", sampling)
         encoder.sample_aspect_ratio, encoder.thread_type = self.layout.pixel_aspect, "AUTO"
-        self.tag(encoder)
+        self._tag(encoder)
+        encoder.field_order = self.field_order or _PROGRESSIVE
         if self.field_order:
-            encoder.field_order = self.field_order
-            encoder.options |= {"flags": "+ildct+ilme"}
+            encoder.flags |= Flags.interlaced_dct | Flags.interlaced_me
+        return video
 
     @property
     def _pixel_format(self) -> str:
@@ -151,7 +156,7 @@ class Encoding:
         if self.codec is None:
             return av.VideoFrame.from_ndarray(rgb, f"rgb{3 * levels.bits}")  # type: ignore[arg-type]
         frame = av.VideoFrame(width, height, self._pixel_format)
-        self.tag(frame)
+        self._tag(frame)
         for index, plane in enumerate(self._ycbcr(rgb, photo.pixels, luma)):
             samples_of(frame, index, levels.dtype)[...] = plane
         return frame

@@ -21,7 +21,6 @@ from photochrom.photo.stamp import seal
 
 _XMP_UUID = bytes.fromhex("BE7ACFCB97A942E89C71999491E3AFAC")
 """Names the top-level box that holds an MP4's XMP."""
-_PROGRESSIVE = 1
 
 
 def rehearse(survey: Survey, muxer: str) -> list[str]:
@@ -55,10 +54,11 @@ def join(
             # FFmpeg opens the file a second time to move an MP4's index to the front.
             with av.open(os.path.abspath(file.name), "w", muxer, None, options, **TEXT) as output:  # type: ignore[call-overload]
                 output.metadata.update(tags)
-                picture = _add_picture(output, survey, encoding, parts[0])
+                # This encoder gives only the headers, which are the same as each part had.
+                picture = encoding.add_stream(output, survey.time_base)
                 picture.metadata.update(kept_tags(video.metadata, strip_private))
                 others = Tracks(source, video, output, strip_private).packets()
-                pictures = _pictures(picture, survey, parts)
+                pictures = _pictures(picture, survey, encoding, parts)
                 for packet in heapq.merge(pictures, others, key=_second):
                     output.mux(_shifted(packet, max(survey.origin, Fraction(0))))
         except av.FFmpegError as error:
@@ -72,31 +72,21 @@ def join(
     seal(file)
 
 
-def _add_picture(
-    output: OutputContainer, survey: Survey, encoding: Encoding, part: Path
-) -> av.VideoStream:
-    with av.open(str(part)) as first:
-        stream = output.add_stream_from_template(first.streams.video[0], opaque=True)
-    encoding.tag(stream.codec_context)
-    stream.codec_context.field_order = encoding.field_order or _PROGRESSIVE
-    stream.codec_context.sample_aspect_ratio = encoding.layout.pixel_aspect
-    stream.time_base = survey.time_base
-    if encoding.codec == "prores":
-        stream.codec_tag = "apch"
-    return stream
-
-
-def _pictures(stream: av.VideoStream, survey: Survey, parts: Sequence[Path]) -> Iterator[Packet]:
-    """The parts number their frames from 0, and with B-frames decode them from before 0."""
+def _pictures(
+    stream: av.VideoStream, survey: Survey, encoding: Encoding, parts: Sequence[Path]
+) -> Iterator[Packet]:
+    """The parts' packets, with the source's times. B-frames make decoding start before the first."""
     times, first = survey.times, 0
-    lead = 2 if stream.codec_context.name == "h264" else 0  # as far as x264 reorders frames
+    lead = 2 if encoding.codec == "h264" else 0  # as far as x264 reorders frames
     decoded = -lead
     for part in parts:
         with av.open(str(part)) as container:
+            start = None
             for packet in container.demux(video=0):
-                if packet.pts is None or not packet.duration:
+                if packet.pts is None:
                     continue
-                number = first + packet.pts // packet.duration
+                start = packet.pts if start is None else start
+                number = first + round((packet.pts - start) * packet.time_base * encoding.rate)
                 before = min(decoded, 0) * (times[1] - times[0])
                 packet.pts, packet.dts = int(times[number]), int(times[max(decoded, 0)] + before)
                 packet.duration = int(times[number + 1] - times[number])

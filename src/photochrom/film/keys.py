@@ -71,7 +71,8 @@ class Colorist:
         assert key.landmarks is not None
         frame, back = span.frames[-1], span.to_first[-1]
         scene = Scene(self._model.encode(Photo(frame.view)))
-        landmarks = key.landmarks.followed(span.to_last[0], scene)
+        (guess,) = scene.encoded.colorize(boldness=self._boldness)
+        landmarks = key.landmarks.followed(span.to_last[0], scene).voted(scene, guess)
         hints = landmarks.hints(scene)
         (fresh,) = scene.encoded.colorize(hints if len(hints) else None, boldness=self._boldness)
         fresh = resize(fresh, *frame.small.shape[::-1])

@@ -100,6 +100,8 @@ class Landmarks:
     """0 for a colour of the model's choice; more for that of a stronger control."""
     missed: NDArray[np.intp]
     """For how many keys it has not been seen."""
+    votes: NDArray[np.intp]
+    """How many of the model's guesses its chroma is the mean of."""
 
     @classmethod
     def pick(cls, scene: Scene, chroma: Floats, ranks: NDArray[np.uint8]) -> "Landmarks":
@@ -122,6 +124,7 @@ class Landmarks:
             scene.descriptors_at(places),
             ranks,
             np.zeros(len(places), np.intp),
+            np.ones(len(places), np.intp),
         )
         return candidates[np.argsort(roughness, kind="stable")]
 
@@ -185,6 +188,23 @@ class Landmarks:
         similar = _squared_distances(self.chroma, colors) < reach**2
         return np.asarray(
             (self.missed > 0) | ((probabilities * similar).sum(1) > _LEAST_PROBABILITY)
+        )
+
+    def voted(self, scene: Scene, guess: Floats) -> "Landmarks":
+        """With the model's unhinted `guess` for this frame in the mean of each one in view.
+
+        A control's colours are not open to a vote.
+        """
+        is_open = (self.missed == 0) & (self.ranks == 0)
+        votes = self.votes + is_open
+        rate = (is_open / votes).astype(np.float32)
+        change = scene.at(resize(guess, *scene.size), self.places) - self.chroma
+        lighter = scene.at(scene.lightness, self.places) - self.lightness
+        return replace(
+            self,
+            chroma=self.chroma + rate[:, None] * change,
+            lightness=self.lightness + rate * lighter,
+            votes=votes,
         )
 
     def hints(self, scene: Scene) -> HintPoints:

@@ -29,7 +29,7 @@ class Frame:
 
     @cached_property
     def small(self) -> Pixels:
-        """A median filter removes grain, dust and thin scratches, which the flow must not follow."""
+        """A median filter removes grain, dust and thin scratches, which would mislead the flow."""
         width, height = fit(*self.view.shape[::-1], _TRACKED_PIXELS)
         # OpenCV's optical flow needs room for a few of its patches.
         return np.asarray(cv2.medianBlur(resize(self.view, max(width, 64), max(height, 64)), 3))

@@ -17,7 +17,7 @@ MUXERS = {"mp4": "mp4", "m4v": "mp4", "mov": "mov", "mkv": "matroska"}
 """FFmpeg's name for the container of each ending that is written."""
 
 # Matroska is the first choice because it holds any sound and subtitles as they are.
-_HOLDERS = {"h264": ("mkv", "mp4", "m4v", "mov"), "prores": ("mov", "mkv"), "ffv1": ("mkv", "mov")}
+_HOLDERS = {"h264": ("mkv", "mp4", "m4v", "mov"), "prores": ("mov", "mkv"), "ffv1": ("mkv",)}
 _NUMBER = re.compile(r"%(0[1-9])?d")
 
 

@@ -24,6 +24,7 @@ _KEY_FRAMES = 4, 32
 _KEYS_IN_A_SWEEP = 4
 """A sweep's frames are held in memory, since a film cannot be decoded backwards."""
 _KEYS_IN_A_PART = 15
+_OPENING_KEYS = 4
 
 
 def _regular_keys(survey: Survey, shot: Shot) -> range:
@@ -59,7 +60,7 @@ class ShotWork:
         clear = [number for number in regular if number >= shot.opening] or [shot.opening]
         steered = {*clear[::_KEYS_IN_A_SWEEP], clear[-1]}
         self._steering = Steering(survey, shot, recipe, steered, colorizer, self._folder)
-        anchors = self._steering.anchors or clear[:1]
+        anchors = self._steering.anchors or clear[:_OPENING_KEYS]
         self._first, self._turn = anchors[0], anchors[-1]
         self._keys = {*regular, *anchors, shot.stop - 1}
         stops = {*regular[::_KEYS_IN_A_SWEEP], self._first, self._turn}

@@ -56,6 +56,8 @@ class Shot:
 class Survey:
     source: Source
     layout: Layout
+    nominal_rate: Fraction
+    """The frames a second that the file states."""
     time_base: Fraction
     times: Numbers
     """When each frame begins, and then when the last one ends, in `time_base`."""
@@ -74,7 +76,8 @@ class Survey:
             layout, time_base = Layout.of(video, frame), Fraction(video.time_base or 1)
             if layout.is_pq:
                 raise PhotoError(f"{source.path} is in HDR10 or Dolby Vision; convert it to SDR")
-            usual = max(round(1 / (time_base * (video.guessed_rate or DEFAULT_FPS))), 1)
+            rate = Fraction(video.guessed_rate or DEFAULT_FPS)
+            usual = max(round(1 / (time_base * rate)), 1)
             origin = Fraction(container.start_time or 0, av.time_base)
             finder, identities, edges, colored = CutFinder(), array("q"), array("B"), 0
             for number, frame in enumerate(chain([frame], frames)):  # noqa: B020
@@ -97,7 +100,7 @@ class Survey:
             shots.append(Shot(start, stop, _picture_box(boxes[start:stop], layout.size), opening))
         # A coloured title or a stretch of tape noise does not make a colour film.
         is_gray = colored * _COLOR_SAMPLES < len(known) / 4
-        return cls(source, layout, time_base, times, origin, known, shots, is_gray)
+        return cls(source, layout, rate, time_base, times, origin, known, shots, is_gray)
 
     def __len__(self) -> int:
         return len(self.identities)

@@ -167,7 +167,7 @@ class FilmWork:
     def _encoding(self) -> Encoding:
         survey, recipe = self.survey, self.recipe
         codec = None if is_numbered(self.output) else recipe.codec or "h264"
-        return Encoding(survey.layout, codec, survey.rate, recipe.saturation, recipe.warmth)
+        return Encoding(survey.layout, codec, survey.nominal_rate, recipe.saturation, recipe.warmth)
 
     @property
     def _parts(self) -> list[Path]:
