@@ -53,16 +53,3 @@ def tinted(photo, chroma=(0.05, 0.1), **settings):
     """A result that gives all of `photo` one chroma, made without the model."""
     edit = Edit("Colour", Step("automatic"), Outline.whole(photo.box), np.float32([[chroma]]))
     return Result(photo, Stack((edit,)), Settings("test", **settings))
-
-
-class Remembering:
-    """A colorizer that does the costly work on each photo once, however often servers restart."""
-
-    def __init__(self, colorizer, session):
-        self.model, self._colorizer = colorizer.model, colorizer
-        self._sessions = {session.photo.pixels.tobytes(): session}
-
-    def open(self, photo):
-        if (key := photo.pixels.tobytes()) not in self._sessions:
-            self._sessions[key] = self._colorizer.open(photo)
-        return self._sessions[key]

@@ -14,6 +14,7 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 from psd_tools import PSDImage
+from remembering import remembering  # noqa: F401
 from seeing import (
     ABOVE_THE_SUIT,
     FACE,
@@ -21,7 +22,6 @@ from seeing import (
     SUIT,
     SUIT_ELSEWHERE,
     WALL,
-    Remembering,
     color_at,
     gap,
     looks,
@@ -42,13 +42,8 @@ def png(array):
     return file.getvalue()
 
 
-@pytest.fixture(scope="module")
-def remembering(colorizer, session):
-    return Remembering(colorizer, session)
-
-
 @pytest.fixture
-def connect(remembering, tmp_path):
+def connect(remembering, tmp_path):  # noqa: F811
     def start(token=None):
         app = create_app(store.Store(remembering, tmp_path / "work"), token)
         return TestClient(app, "http://127.0.0.1:8765")
@@ -115,14 +110,16 @@ def test_each_layer_is_switched_weakened_recoloured_and_deleted_alone(opened):
         second[260:], first[260:]
     )
     hair, suit = opened.rows
-    assert (hair["name"], hair["swatch"], suit["swatch"]) == ("hair", GREEN, PURPLE)
+    assert hair["name"].endswith("hair") and (hair["swatch"], suit["swatch"]) == (GREEN, PURPLE)
 
     assert gap(opened.do("layer", id=suit["id"], on=False)[260:], plain[260:]) == 0
     tried = opened.picture(layer=hair["id"], strength=0)
     assert gap(color_at(tried, HAIR), color_at(plain, HAIR)) < 2 and opened.rows[0]["strength"] == 1
     half = opened.do("layer", id=suit["id"], on=True, strength=0.5)
     assert gap(half[260:], first[260:] / 2 + plain[260:] / 2) < 0.5
-    red = opened.do("layer", id=suit["id"], strength=1, color=RED)
+    gray = opened.do("layer", id=suit["id"], strength=1, saturation=0)
+    assert np.ptp(color_at(gray, SUIT)) < 1 and looks(gray, HAIR, "green")
+    red = opened.do("layer", id=suit["id"], saturation=1, color=RED)
     assert looks(red, SUIT_ELSEWHERE, "red") and np.array_equal(
         red[ABOVE_THE_SUIT], second[ABOVE_THE_SUIT]
     )
@@ -144,6 +141,14 @@ def test_a_second_click_on_a_thing_changes_its_row(opened, session, tmp_path):
     opened.send("layer", id=key, reroll=True)
     opened.send("erase", path=[SUIT_ELSEWHERE], radius=30)
     assert remade_exactly(opened, session, tmp_path)
+
+
+def test_a_click_that_is_moved_to_another_thing_gives_back_the_row_that_it_took(opened):
+    purple = opened.do("click", path=[SUIT], color=PURPLE)
+    opened.do("click", path=[SUIT_ELSEWHERE], color=GREEN)
+    moved = opened.do("layer", id=opened.rows[0]["id"], path=[HAIR])
+    assert looks(moved, HAIR, "green") and np.array_equal(moved[260:], purple[260:])
+    assert [row["swatch"] for row in opened.rows] == [GREEN, PURPLE]
 
 
 def test_a_click_that_was_got_ready_is_the_same_and_changes_nothing_until_it_comes(opened):
@@ -239,7 +244,7 @@ def test_a_click_is_moved_but_not_past_the_edge(opened):
     key = opened.rows[0]["id"]
     moved = opened.do("layer", id=key, path=[HAIR])
     assert looks(moved, HAIR, "green") and np.array_equal(moved[260:], plain[260:])
-    assert [(row["id"], row["name"]) for row in opened.rows] == [(key, "hair")]
+    assert [(row["id"], row["name"][-4:]) for row in opened.rows] == [(key, "hair")]
     before = opened.do("undo")
     assert gap(opened.do("layer", id=key, path=[[-30, 40]]), before) == 0
     assert opened.state["can_redo"]

@@ -6,9 +6,10 @@ import subprocess
 
 import numpy as np
 import pytest
+from browsing import address  # noqa: F401
 from PIL import Image
+from remembering import remembering  # noqa: F401
 from seeing import FACE, SUIT, WALL, looks
-from test_editor_page import address  # noqa: F401
 
 from photochrom.editor.server import listen
 

@@ -1,11 +1,9 @@
 """The editor in Chromium, as a user drives it. Colours are read from the screen."""
 
-import base64
-import io
-import itertools
+# ruff: noqa: F401, F811 (pytest finds imported fixtures by name)
+
 import os
 import re
-import shutil
 import subprocess
 import sys
 import threading
@@ -13,32 +11,16 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-import uvicorn
+from browsing import address, browser, hosting, tab, upload
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
-from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, Remembering, color_at, gap, looks
+from playwright.sync_api import expect
+from remembering import remembering
+from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, color_at, gap, looks
 
 from photochrom import ModelError
 from photochrom.editor.app import create_app
-from photochrom.editor.server import listen
 from photochrom.editor.store import Store
 from photochrom.outline import Outliner
-
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM, reason="no Chromium on PATH, so the editor's page is not tested"
-)
-expect.set_options(timeout=60_000)
-NUMBERS = itertools.count()
 
 
 @contextmanager
@@ -51,146 +33,6 @@ def serving(data, *arguments):
             yield re.search(r"http\S+", process.stdout.readline())[0]
         finally:
             process.kill()
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory, colorizer, session):
-    app = create_app(Store(Remembering(colorizer, session), tmp_path_factory.mktemp("work")))
-    server, listener = (
-        uvicorn.Server(uvicorn.Config(app, log_level="error")),
-        listen("127.0.0.1", 0),
-    )
-    threading.Thread(target=server.run, args=([listener],), daemon=True).start()
-    yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
-    server.should_exit = True
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-def upload(array, name="photo.png"):
-    file = io.BytesIO()
-    Image.fromarray(array).save(file, "PNG", compress_level=1)
-    return {"name": name, "mimeType": "image/png", "buffer": file.getvalue()}
-
-
-class Editor:
-    """Spots are given on the 512-pixel astronaut, whatever the photo's size or the zoom."""
-
-    def __init__(self, context, address):
-        self.page, self.problems = context.new_page(), []
-        self.page.on("pageerror", self.problems.append)
-        self.page.on(
-            "request",
-            lambda r: (
-                r.url.startswith(("http://127.0.0.1", "blob:")) or self.problems.append(r.url)
-            ),
-        )
-        self.page.goto(address)
-
-    def settle(self):
-        """Until the stage shows the server's latest revision."""
-        expect(self.page.locator("#after .whole")).to_be_visible()
-        expect(self.page.locator("#live .wet")).to_have_count(0)
-        expect(self.page.locator("#busy")).to_be_hidden()
-        address, _, key = self.page.url.partition("#")
-        revision = self.page.request.get(f"{address}api/photos/{key}").json()["revision"]
-        for image in self.page.locator("#after img:visible").all():
-            expect(image).to_have_attribute("data-path", re.compile(revision))
-
-    def open(self, array, name=None):
-        name = name or f"photo-{next(NUMBERS)}.png"  # the same file again would have its old work
-        self.page.set_input_files("#file", upload(array, name))
-        expect(self.page.locator("#name")).to_have_text(name)
-        self.settle()
-        return self
-
-    def photo_box(self):
-        """Read in one step, since a new preview may replace the image at any moment."""
-        return self.page.evaluate(
-            "() => document.querySelector('#after .whole').getBoundingClientRect().toJSON()"
-        )
-
-    def place(self, spot):
-        box = self.photo_box()
-        return box["x"] + (spot[0] + 0.5) * box["width"] / 512, box["y"] + (spot[1] + 0.5) * box[
-            "height"
-        ] / 512
-
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).locator("visible=true").first.click()
-
-    def color(self, code):
-        self.page.get_by_label("Hex colour").fill(code)
-
-    def row(self, name):
-        return self.page.locator("#layers > li", has=self.page.locator(".name", has_text=name))
-
-    def draw(self, tool, *spots):
-        self.press(tool)
-        self.page.mouse.move(*self.place(spots[0]))
-        self.page.mouse.down()
-        for spot in spots[1:]:
-            self.page.mouse.move(*self.place(spot), steps=4)
-        self.page.mouse.up()
-
-    def screen(self, spot=None):
-        self.settle()
-        hidden = "#overlay, #tip, .floating, #statuses, #errors, #divider { visibility: hidden }"
-        box = self.photo_box()
-        if spot:
-            x, y = self.place(spot)
-            box = {"x": x - 1, "y": y - 1, "width": 3, "height": 3}
-        self.page.evaluate(
-            "css => { const s = new CSSStyleSheet(); s.replaceSync(css);"
-            "document.adoptedStyleSheets = [s] }",
-            hidden,
-        )
-        image = Image.open(
-            io.BytesIO(
-                self.page.screenshot(clip={key: box[key] for key in ("x", "y", "width", "height")})
-            )
-        ).convert("RGB")
-        self.page.evaluate("() => { document.adoptedStyleSheets = [] }")
-        return np.array(image if spot else image.resize((512, 512), Image.Resampling.BOX))
-
-    def download(self, *buttons):
-        with self.page.expect_download() as caught:
-            for button in buttons:
-                self.page.locator(button).click()
-        return caught.value
-
-    def send_file(self, event, array, target="body"):
-        script = """([event, data, target]) => {
-          const files = new DataTransfer();
-          const bytes = Uint8Array.from(atob(data), (c) => c.charCodeAt(0));
-          files.items.add(new File([bytes], event + ".png"));
-          const options = { bubbles: true, dataTransfer: files, clipboardData: files };
-          const Kind = event === "drop" ? DragEvent : ClipboardEvent;
-          document.querySelector(target).dispatchEvent(new Kind(event, options));
-        }"""
-        self.page.evaluate(
-            script, [event, base64.b64encode(upload(array)["buffer"]).decode(), target]
-        )
-
-
-@pytest.fixture
-def tab(browser, address):
-    context, editors = (
-        browser.new_context(viewport={"width": 1280, "height": 860}, has_touch=True),
-        [],
-    )
-
-    def new(at=address):
-        editors.append(Editor(context, at))
-        return editors[-1]
-
-    yield new
-    context.close()
-    assert not [problem for editor in editors for problem in editor.problems]
 
 
 @pytest.fixture
@@ -268,10 +110,32 @@ def test_a_click_is_shown_first_and_becomes_a_row_that_can_be_changed(editor):
     assert gap(editor.screen(), plain) == 0
 
 
+def test_a_click_is_dragged_by_its_dot_and_tuned_in_its_row(editor):
+    page, plain = editor.page, editor.screen()
+    editor.color("#20a040")
+    editor.draw("Colour", SUIT)
+    editor.settle()
+    editor.draw("Move", SUIT, (-30, 330))
+    assert looks(editor.screen(), SUIT_ELSEWHERE, "green")
+    editor.draw("Move", SUIT, HAIR)
+    moved = editor.screen()
+    assert looks(moved, HAIR, "green") and gap(moved[280:], plain[280:]) == 0
+
+    swatch = page.locator("#layers .swatch")
+    swatch.evaluate("e => { e.value = '#9030a0'; e.dispatchEvent(new Event('input')) }")
+    expect(page.locator("#after .whole")).to_have_attribute("data-path", re.compile("9030a0"))
+    assert looks(editor.screen(), HAIR, "purple")
+    expect(page.locator("#layers .words")).to_have_value("#20a040")
+    swatch.dispatch_event("change")
+    expect(page.locator("#layers .words")).to_have_value("#9030a0")
+    page.locator("#layers .saturation").fill("0")
+    assert np.ptp(color_at(editor.screen(), HAIR)) < 3
+
+
 def test_sliders_show_their_effect_while_they_are_held(editor):
     page = editor.page
     page.get_by_role("tab", name="Finish").click()
-    box = page.get_by_label("Saturation").bounding_box()
+    box = page.locator("#saturation").bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.mouse.down()
     page.mouse.move(box["x"], box["y"] + box["height"] / 2, steps=3)
@@ -520,7 +384,9 @@ def test_a_slow_old_picture_never_replaces_a_newer_one(editor):
     assert gap(editor.screen(), newer) == 0 and not looks(newer, SUIT, "green")
 
 
-def test_work_survives_a_reload_and_a_killed_server_and_the_tab_goes_on(tab, gray, tmp_path):
+def test_work_survives_a_reload_and_a_killed_server_and_the_tab_goes_on(
+    tab, gray, tmp_path, remembering
+):
     Image.fromarray(gray).save(tmp_path / "mine.png")
     with serving(tmp_path / "work", tmp_path / "mine.png", "--port", 0) as address:
         editor = tab(address)
@@ -531,7 +397,8 @@ def test_work_survives_a_reload_and_a_killed_server_and_the_tab_goes_on(tab, gra
         editor.page.reload()
         assert looks(green, SUIT, "green", 1) and gap(editor.screen(), green) == 0
         editor.download("#save").save_as(tmp_path / "saved.photochrom")
-    with serving(tmp_path / "work", "--port", re.search(r":(\d+)/", address)[1]):
+    port = int(re.search(r":(\d+)/", address)[1])
+    with hosting(create_app(Store(remembering, tmp_path / "work")), port):
         editor.draw("Exact", WALL)
         assert looks(editor.screen(), WALL, "red", 1)
         editor.page.get_by_label("Photochrom: start page").click()

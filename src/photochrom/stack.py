@@ -28,12 +28,12 @@ _RANKS: dict[Kind, int] = {
     "scene": 1,
     "reference": 2,
     "hints": 3,
-    "page": 4,
     "words": 4,
-    "click": 5,
-    "region": 5,
-    "exact": 6,
-    "protect": 7,
+    "page": 5,
+    "click": 6,
+    "region": 6,
+    "exact": 7,
+    "protect": 8,
 }
 _TUNED = ("strength", "saturation", "warmth", "turn")
 _LISTS = ("path", "area", "brushes", "hints", "keep", "joins", "masks")
@@ -41,6 +41,10 @@ PART = 1 / 3
 """An outline that lies in another, and has less than this share of its area, is a part of it."""
 SAME_THING = 0.6
 """An outline that holds this share of another is of the same thing. They seldom agree better."""
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,7 @@ class Edit:
     outline: Outline
     chroma: Floats | None
     """(h, w, 2) over the outline's box, or None for the photo's own colours."""
-    id: str = field(default_factory=lambda: secrets.token_hex(6))
+    id: str = field(default_factory=new_id)
     on: bool = True
     strength: float = 1.0
     saturation: float = 1.0
@@ -214,10 +218,10 @@ class Stack:
 def compose(edits: Iterable[Edit]) -> Composition:
     """The one rule of precedence.
 
-    Protection beats exact paint, which beats clicks and regions, which beat words, which beat a
-    reference. Of equals the later wins. Between things, a part stays above its whole, as a tie
-    above a suit, and so does a clicked thing above a click that spills over it. Any other thing
-    that a stronger layer mostly covers does not show at all.
+    From the strongest down: protection, exact paint, clicks and regions, the page around prints,
+    words for things, a reference, and words for the scene. Of equals the later wins. Between
+    things, a part stays above its whole, as a tie above a suit, and so does a clicked thing above
+    a click that spills over it. Any other thing that a stronger layer mostly covers does not show.
     """
     order: list[Edit] = []
     replaced: set[Edit] = set()

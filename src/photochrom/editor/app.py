@@ -16,7 +16,7 @@ from starlette.background import BackgroundTask
 
 from photochrom import __version__
 from photochrom.editor import finding, messages
-from photochrom.editor.commands import layer_of, references_of
+from photochrom.editor.commands import references_of
 from photochrom.editor.dependencies import Body, Documents, Open
 from photochrom.editor.document import StaleError, UnknownDocumentError
 from photochrom.editor.guard import Guard, refusal
@@ -153,17 +153,8 @@ def more_variants(key: str, document: Open) -> State:
 @api.get("/photos/{key}/picture")
 def picture(document: Open, view: Annotated[View, Query()]) -> Response:
     """A preview of the result, a variant or the original."""
-    project, commands = document.snapshot().project, document.commands
-    sliders = view.model_dump(include={"saturation", "warmth"})
-    work = commands.apply(project.work, messages.Adjust(do="adjust", **sliders))
-    if view.boldness not in (None, work.settings.boldness):
-        work = commands.variants.interpolated(work, view.boldness or 0)
-    if view.variant is not None:
-        work = commands.apply(work, messages.ChooseVariant(do="variant", number=view.variant))
-    if view.layer is not None and view.strength is not None:
-        tried = replace(layer_of(work.stack, view.layer), strength=view.strength)
-        work = replace(work, stack=work.stack.put(tried))
-    result = replace(project, work=work).result()
+    project = document.snapshot().project
+    result = replace(project, work=document.commands.tried(project.work, view)).result()
     if view.original:
         result = Result.original(result.photo, result.settings)
     box = Box(*map(int, view.box.split(","))).cut_to(result.photo.box) if view.box else None

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 from threading import Lock
+from weakref import WeakKeyDictionary
 
 from PIL import Image
 
@@ -31,7 +32,7 @@ from photochrom.project import Work
 from photochrom.project.project import name_of
 from photochrom.result import Settings
 from photochrom.session import Colorizer, Session
-from photochrom.stack import Edit, Stack
+from photochrom.stack import Edit, Stack, new_id
 
 _GROUND = ("scene", "page")
 """The kinds of layer that the Eraser takes for a part of the automatic colour."""
@@ -46,6 +47,8 @@ class Commands:
         self._colorizer, self._photo, self._data_folder = colorizer, photo, data_folder
         self._opening, self._clicking = Lock(), Lock()
         self._last_click: tuple[tuple[Stack, Step], Edit] | None = None
+        self._taken_over: WeakKeyDictionary[Outline, Edit] = WeakKeyDictionary()
+        """For the outline of a click that took over a row, that row as it was."""
         self.variants = Variants(lambda: self.maker, photo.box, colorizer.model.fingerprint)
 
     @property
@@ -84,6 +87,18 @@ class Commands:
                 return self.variants.numbered(work, command.number) if is_new else work
         stack = self._edited(work.stack, command)
         return work if stack is work.stack else replace(work, stack=stack)
+
+    def tried(self, work: Work, view: messages.View) -> Work:
+        """With the values that a preview tries out."""
+        if view.layer is not None:
+            values = view.model_dump(include={"strength", "saturation", "color"})
+            return self.apply(work, messages.SetLayer(do="layer", id=view.layer, **values))
+        if view.variant is not None:
+            work = self.apply(work, messages.ChooseVariant(do="variant", number=view.variant))
+        if view.boldness is not None and view.boldness != work.settings.boldness:
+            work = self.variants.interpolated(work, view.boldness)
+        values = view.model_dump(include={"saturation", "warmth"})
+        return self.apply(work, messages.Adjust(do="adjust", **values))
 
     def add_reference(self, work: Work, data: bytes) -> Work:
         small = to_8_bits(decode(io.BytesIO(data)).within(REFERENCE_PIXELS).rgb())
@@ -182,10 +197,14 @@ class Commands:
     def _clicked(self, stack: Stack, step: Step) -> Stack:
         """A new colour for a thing that has a row already changes that row."""
         edit = self._click_layer(stack, step)
+        if earlier := next((other for other in stack.edits if other.id == edit.id), None):
+            self._taken_over[edit.outline] = earlier
         return _with(stack.without([edit.id]), Made([edit], []))
 
     def _changed(self, stack: Stack, edit: Edit, command: messages.SetLayer) -> Stack:
-        plain = command.model_dump(include={"name", "on", "strength"}, exclude_none=True)
+        plain = command.model_dump(
+            include={"name", "on", "strength", "saturation"}, exclude_none=True
+        )
         new, kind = replace(edit, **plain) if plain else edit, edit.step.kind
         if command.text is not None:
             return self._reworded(stack, new, command.text.strip())
@@ -195,6 +214,11 @@ class Commands:
             new = revising.stepped(self.maker, new, command.grow, stack)
         if command.path and (path := self._placed(Step("click", command.path)).path):
             new = revising.moved(self.maker, new, path, stack)
+        if new.outline is not edit.outline and (earlier := self._taken_over.get(edit.outline)):
+            if self.maker.same_thing(new, Stack((earlier,))):
+                self._taken_over[new.outline] = earlier
+            else:  # the click was meant for another thing, so the row that it took comes back
+                return _with(stack.put(earlier), Made([replace(new, id=new_id())], []))
         if command.reroll and kind in _COLORED and kind != "exact":
             rolled = replace(new, step=revising.rolled(new.step), hints=(), notes=())
             new = self.maker.colored(rolled, stack)
@@ -221,7 +245,8 @@ class Commands:
         edits, notes = self.maker.make(Step("words", area=area, text=text, described=True), stack)
         if not edits:
             return replace(stack, notes=tuple(notes))
-        edits = [replace(new, on=edit.on, strength=edit.strength, turn=edit.turn) for new in edits]
+        kept = {name: getattr(edit, name) for name in ("on", "strength", "saturation", "turn")}
+        edits = [replace(new, **kept) for new in edits]
         edits[0] = replace(edits[0], id=edit.id)
         if edit.outline.brushes and revising.is_same_thing(edit, edits[0]):
             corrected = replace(edits[0].outline, brushes=edit.outline.brushes)

@@ -97,6 +97,7 @@ class SetLayer(BaseModel):
     name: Name | None = None
     on: bool | None = None
     strength: Share | None = None
+    saturation: Saturation | None = None
     color: Color | None = None
     text: str | None = None
     grow: Literal[-1, 1] | None = Field(None, description="Step to a click's next outline")
@@ -169,8 +170,9 @@ class View(BaseModel):
     saturation: Saturation | None = None
     warmth: Warmth | None = None
     boldness: Share | None = None
-    layer: str | None = None
+    layer: str | None = Field(None, description="The saturation is then this layer's own")
     strength: Share | None = None
+    color: Color | None = None
 
 
 class Trim(Stroke):
@@ -194,6 +196,7 @@ class Row(BaseModel):
     on: bool
     shown: bool = Field(description="False if it is off, or a stronger layer has its thing")
     strength: float
+    saturation: float
     can_step: bool
     can_move: bool
     marks: list[Point]

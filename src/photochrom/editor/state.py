@@ -67,6 +67,7 @@ def _row(edit: Edit, composition: Composition) -> Row:
         on=edit.on,
         shown=edit in composition.shown,
         strength=edit.strength,
+        saturation=edit.saturation,
         can_step=step.kind == "click" and len(step.path) == 1,
         can_move=step.kind == "click" and bool(step.path),
         marks=list(step.path) or [(hint.x, hint.y) for hint in edit.hints],

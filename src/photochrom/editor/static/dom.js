@@ -139,3 +139,12 @@ export function colorAt(image, x, y) {
   const channels = [...context.getImageData(0, 0, 1, 1).data.slice(0, 3)];
   return `#${channels.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
 }
+
+/** @type {Record<string, string>} */
+const PUNCTUATION = { BracketLeft: "[", BracketRight: "]", Comma: ",", Period: "." };
+
+/** On a layout without Latin letters, a key counts as what it is on a US keyboard. @param {KeyboardEvent} event */
+export function keyOf({ key, code }) {
+  if (/^[ -~]+$/.test(key)) return key.toLowerCase();
+  return PUNCTUATION[code] ?? code.replace(/^(Key|Digit)/, "").toLowerCase();
+}

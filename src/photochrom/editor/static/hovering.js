@@ -13,8 +13,11 @@ import { isOnPhoto, view } from "./viewport.js";
 const REST_MS = 120;
 const NEAR = 6;
 const inOrder = latestOnly();
-/** `step` is how many sizes the outline is above the one that a click means, and `level` its rank. */
-let rest = { point: /** @type {Point | null} */ (null), outlined: false, step: 0, level: 0 };
+/**
+ * `step` is how many sizes the outline is above the one that a click means, and `level` its rank.
+ * @type {{point: Point | null, outlined: boolean, step: number, level: number, polygons?: Promise<Point[][]>}}
+ */
+let rest = { point: null, outlined: false, step: 0, level: 0 };
 let timer = 0;
 
 /** @param {Point} point @returns {Point} */
@@ -39,9 +42,10 @@ async function askOutline() {
   const now = rest;
   if (!now.point) return;
   const [x, y] = now.point;
-  const choice = await json(about("object", { x, y, step: now.step, color: currentColor() })).catch(
-    () => null,
-  );
+  const query = { x, y, step: now.step, color: currentColor() };
+  const asked = json(about("object", query)).catch(() => null);
+  now.polygons = asked.then((choice) => choice?.polygons ?? []);
+  const choice = await asked;
   if (!choice || now !== rest) return;
   Object.assign(now, { level: choice.level, step: choice.level - choice.meant });
   hover(choice.polygons);
@@ -70,10 +74,13 @@ export function pressAt(point) {
 /** Whether there was an outline under the pointer to change. @param {number} by */
 export function stepHovered(by) {
   if (!rest.point || !rest.outlined) return false;
-  rest = { ...rest, step: rest.step + by };
+  rest = { ...rest, step: rest.step + by, polygons: undefined };
   inOrder(ask);
   return true;
 }
+
+/** The outline at the resting place, or none if it has not been asked for. */
+export const restingOutline = () => rest.polygons ?? Promise.resolve([]);
 
 /** A click near the resting place takes just the outline that is shown. @param {Point} point */
 export function shownAt(point) {

@@ -1,7 +1,7 @@
 // The keyboard.
 
 import { choosePaletteColor } from "./colors.js";
-import { find, input } from "./dom.js";
+import { find, input, keyOf } from "./dom.js";
 import { stepHovered } from "./hovering.js";
 import { changePicked, deletePicked, pick } from "./layers.js";
 import { undo } from "./models.js";
@@ -13,16 +13,8 @@ import { fit, pan, toggleCompare, zoom } from "./viewport.js";
 
 /** @typedef {Record<string, (event: KeyboardEvent) => unknown>} Bindings */
 
-/** @type {Record<string, string>} */
-const PUNCTUATION = { BracketLeft: "[", BracketRight: "]", Comma: ",", Period: "." };
 /** The fields in which something was typed since they were entered, which have their own undo. */
 const typedIn = new WeakSet();
-
-/** On a layout without Latin letters, a key counts as what it is on a US keyboard. @param {KeyboardEvent} event */
-function keyOf({ key, code }) {
-  if (/^[ -~]+$/.test(key)) return key.toLowerCase();
-  return PUNCTUATION[code] ?? code.replace(/^(Key|Digit)/, "").toLowerCase();
-}
 
 /** @param {number} step */
 function resizeBrush(step) {

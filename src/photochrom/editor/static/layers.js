@@ -3,9 +3,9 @@
 import { currentColor, setColor } from "./colors.js";
 import { askName, colorAt, cornerButton, find, icon, input, latestOnly, make } from "./dom.js";
 import { sendWhenReady } from "./models.js";
-import { local, redraw } from "./overlay.js";
+import { hover, local, redraw } from "./overlay.js";
 import { about, json, onState, send, sendAtOnce, state } from "./store.js";
-import { bindSlider, showSlider } from "./sliders.js";
+import { bindSlider, bindSwatch, showSlider, showSwatch } from "./sliders.js";
 
 /** @import { Command, Row } from "./store.js" */
 
@@ -13,6 +13,8 @@ const template = /** @type {HTMLTemplateElement} */ (find("#row"));
 const inOrder = latestOnly();
 /** @type {Map<string, HTMLElement>} */
 const rows = new Map();
+/** @type {string | null} */
+let pointed = null;
 
 /** @param {string | null} id */
 export function pick(id) {
@@ -35,6 +37,14 @@ const loadOutline = () =>
     local.outline = shape.polygons;
     redraw();
   });
+
+/** Shows the outline of the row under the pointer, since names such as "dress" repeat. @param {string | null} id */
+async function pointAt(id) {
+  pointed = id;
+  hover([]);
+  const shape = id && id !== local.picked && (await json(about(`layers/${id}`)).catch(() => null));
+  if (shape && id === pointed) hover(shape.polygons);
+}
 
 /** @param {Command} values */
 export const changePicked = (values) =>
@@ -64,8 +74,13 @@ function newRow({ id, kind }) {
   find(".delete", row).append(icon("trash"));
   find(".delete", row).onclick = () => sendAtOnce({ do: "delete", id });
   find(".on", row).onchange = () => sendAtOnce({ ...command, on: input(".on", row).checked });
-  find(".name", row).onclick = () => pick(local.picked === id ? null : id);
-  find(".swatch", row).onchange = () => send({ ...command, color: input(".swatch", row).value });
+  find(".name", row).onclick = () => {
+    pointAt(null);
+    pick(local.picked === id ? null : id);
+  };
+  find(".name", row).onpointerenter = () => pointAt(id);
+  find(".name", row).onpointerleave = () => pointAt(null);
+  bindSwatch(input(".swatch", row), command, { layer: id });
   find(".use", row).onclick = () => send({ ...command, color: currentColor() });
   find(".smaller", row).onclick = () => changePicked({ grow: -1 });
   find(".larger", row).onclick = () => changePicked({ grow: 1 });
@@ -85,6 +100,7 @@ function newRow({ id, kind }) {
     if (text) send({ ...command, text });
   };
   bindSlider(input(".strength", row), "strength", command, { layer: id });
+  bindSlider(input(".saturation", row), "saturation", command, { layer: id });
   return row;
 }
 
@@ -97,10 +113,12 @@ function fill(row, layer) {
   Object.assign(find(".name", row), { textContent: name, title: name });
   Object.assign(input(".on", row), { checked: layer.on, ariaLabel: `Show ${name}` });
   Object.assign(input(".swatch", row), { disabled: !hasColor, ariaLabel: `Colour of ${name}` });
-  input(".swatch", row).value = swatch ?? "#808080";
+  showSwatch(input(".swatch", row), swatch ?? "#808080");
   find(".swatch", row).classList.toggle("mixed", !swatch);
   Object.assign(find(".strength", row), { ariaLabel: `Strength of ${name}`, title: "Strength" });
   showSlider(input(".strength", row), layer.strength);
+  showSlider(input(".saturation", row), layer.saturation);
+  find(".slider", row).hidden = layer.kind === "protect" || layer.kind === "page";
   Object.assign(find(".delete", row), { ariaLabel: `Delete ${name}`, title: "Delete" });
   find(".notes", row).replaceChildren(...layer.notes.map(({ message }) => make("li", {}, message)));
   find("form", row).hidden = !hasColor && layer.kind !== "scene";
@@ -118,6 +136,7 @@ onState(({ layers }, isNewPhoto) => {
   const list = find("#layers");
   for (const [id, row] of rows) {
     if (!isNewPhoto && layers.some((layer) => layer.id === id)) continue;
+    if (id === pointed) pointAt(null);
     row.remove();
     rows.delete(id);
   }

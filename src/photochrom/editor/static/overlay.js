@@ -7,16 +7,25 @@ import { onView, toStage, view } from "./viewport.js";
 /**
  * @import { Point, Row } from "./store.js"
  * @typedef {{path: Point[], radius: number, color: string}} WetStroke
+ * @typedef {{polygons: Point[][], color: string}} Tint
  */
 
 /**
  * What only this tab knows. `picked` is a layer's id, and `outline` is that layer's.
+ * `tint` is a click's outline in its plain colour, until the picture has the shaded one.
  * @type {{
  *   picked: string | null, outline: Point[][], hovered: Point[][], selection: Point[][],
- *   wet: Set<WetStroke>,
+ *   wet: Set<WetStroke>, tint: Tint | null,
  * }}
  */
-export const local = { picked: null, outline: [], hovered: [], selection: [], wet: new Set() };
+export const local = {
+  picked: null,
+  outline: [],
+  hovered: [],
+  selection: [],
+  wet: new Set(),
+  tint: null,
+};
 
 /** @param {Point[][]} paths */
 const trace = (paths, end = "Z") =>
@@ -32,6 +41,7 @@ export function redraw() {
   const picked = state?.layers.find(({ id }) => id === local.picked);
   const dots = (picked?.marks ?? []).map((point) => [point]);
   find("#drawn").replaceChildren(
+    shape("path", { d: trace([...local.outline, ...local.hovered]), class: "shadow" }),
     shape("path", { d: trace(local.outline), class: "outline" }),
     shape("path", { d: trace(dots, "l0 0"), class: "marks" }),
     shape("path", { d: trace(local.hovered), class: "hovered" }),
@@ -40,6 +50,9 @@ export function redraw() {
       return shape("circle", { cx, cy, r: 6, class: "handle", fill: layer.swatch ?? "#808080" });
     }),
   );
+  find("#tint").classList.toggle("shown", local.tint !== null);
+  find("#tint path").setAttribute("d", trace(local.tint?.polygons ?? []));
+  find("#tint path").setAttribute("fill", local.tint?.color ?? "none");
   redrawLive();
 }
 
@@ -71,9 +84,15 @@ export function hover(polygons) {
   redraw();
 }
 
+/** @param {Tint | null} value */
+export function tint(value) {
+  local.tint = value;
+  redraw();
+}
+
 onState((_, isNewPhoto) => {
   if (isNewPhoto) {
-    Object.assign(local, { picked: null, outline: [], hovered: [], wet: new Set() });
+    Object.assign(local, { picked: null, outline: [], hovered: [], wet: new Set(), tint: null });
     select([]);
   }
   redraw();

@@ -84,7 +84,10 @@ async function prepareOutlines() {
 }
 
 onState((now, isNewPhoto) => {
-  if (isNewPhoto) thumbnailsMayLoad = prepareOutlines();
+  if (isNewPhoto) {
+    thumbnailsMayLoad = prepareOutlines();
+    input("#text").value = input("#region-text").value = "";
+  }
   if (isNewPhoto || now.chosen !== 0 || now.layers.length)
     find("#in-colour").hidden = now.chosen !== 0 || now.layers.length > 0;
   for (const name of SLIDERS) showSlider(input(`#${name}`), now[name]);

@@ -1,4 +1,4 @@
-// Sliders show their effect while they are dragged, and are saved when they are let go.
+// Sliders and colour pickers show their effect while they move, and are saved when they are let go.
 
 import { sendAtOnce } from "./store.js";
 import { tryOut } from "./viewport.js";
@@ -44,4 +44,30 @@ export function bindSlider(slider, name, command, query = {}) {
   };
   // A slider that is let go where it started sends no change.
   slider.onpointerup = () => slider.valueAsNumber === Number(slider.defaultValue) && release();
+}
+
+/** @param {HTMLInputElement} swatch @param {string} saved */
+export function showSwatch(swatch, saved) {
+  swatch.defaultValue = saved;
+  if (!moving.has(swatch)) swatch.value = saved;
+}
+
+/** @param {HTMLInputElement} swatch @param {Command} command @param {Command} query */
+export function bindSwatch(swatch, command, query) {
+  function release() {
+    if (!moving.delete(swatch)) return;
+    swatch.value = swatch.defaultValue;
+    tryOut(null);
+  }
+  swatch.oninput = () => {
+    moving.set(swatch, ++moves);
+    // A picker that is cancelled goes back to its first colour, and sends no change.
+    if (swatch.value === swatch.defaultValue) release();
+    else tryOut({ ...query, color: swatch.value });
+  };
+  swatch.onchange = async () => {
+    const move = moving.get(swatch);
+    await sendAtOnce({ ...command, color: swatch.value });
+    if (moving.get(swatch) === move) release();
+  };
 }

@@ -8,8 +8,8 @@ import { busy, dismiss } from "./status.js";
  * @typedef {{name: string, polygons: Point[][]}} Shape
  * @typedef {{
  *   id: string, name: string, kind: string, swatch: string | null, words: string, on: boolean,
- *   shown: boolean, strength: number, can_step: boolean, can_move: boolean, marks: Point[],
- *   references: string[], notes: Note[],
+ *   shown: boolean, strength: number, saturation: number, can_step: boolean, can_move: boolean,
+ *   marks: Point[], references: string[], notes: Note[],
  * }} Row
  * @typedef {{
  *   id: string, revision: string, read_at: number, name: string, stem: string, width: number,
@@ -49,9 +49,7 @@ function update(next) {
 export async function request(path, options) {
   const answer = await fetch(`api/${path}`, options).catch((error) => {
     if (error.name === "AbortError") throw error;
-    throw new Error(
-      "the editor is not running. Start it again with `photochrom edit`; your work is safe.",
-    );
+    throw new Error("the editor is not running. Start it again; your work is safe.");
   });
   if (answer.ok) return answer;
   const body = await answer

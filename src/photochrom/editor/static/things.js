@@ -115,7 +115,8 @@ async function listThings() {
       const index = things.indexOf(found);
       const whole = await json(about(`things/${index}`, {}, id));
       if (listed !== id) return;
-      find("#things").append(entry(found, index, whole));
+      const place = people.length > 1 && found.is_person ? `${people.indexOf(found) + 1}. ` : "";
+      find("#things").append(entry(found, index, { ...whole, name: place + whole.name }));
     }
     status.textContent = things.length
       ? "Click a name to give it the current colour."

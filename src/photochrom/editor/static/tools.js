@@ -2,10 +2,10 @@
 
 import { currentColor, setColor } from "./colors.js";
 import { find, findAll, icon, input, make } from "./dom.js";
-import { pressAt, restAt, shownAt } from "./hovering.js";
+import { pressAt, restAt, restingOutline, shownAt } from "./hovering.js";
 import { pick } from "./layers.js";
 import { sendWhenReady } from "./models.js";
-import { handleOf, local, movable, redrawLive, select } from "./overlay.js";
+import { handleOf, local, movable, redrawLive, select, tint } from "./overlay.js";
 import { complain } from "./status.js";
 import { about, inTurn, json, posting, send, state } from "./store.js";
 import { isOnPhoto, pan, pictureShown, view } from "./viewport.js";
@@ -65,8 +65,14 @@ async function click({ path }) {
   const isClick = path.every((point) => distance(point, path[0]) < 5);
   if (!path.some(isOnPhoto)) return;
   const place = isClick ? shownAt(path[0]) : { path };
+  const [color, outline] = [currentColor(), isClick ? restingOutline() : null];
+  let isShown = false;
   restAt(null);
-  await sendWhenReady("segmenter", { do: "click", ...place, color: currentColor() });
+  outline?.then((polygons) => isShown || tint({ polygons, color }));
+  await sendWhenReady("segmenter", { do: "click", ...place, color });
+  await pictureShown();
+  isShown = true;
+  tint(null);
   warnIfProtected(path[0]);
 }
 
