@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from photochrom.controls.notes import Note
     from photochrom.model.sampling import Sampling
     from photochrom.outline.region import Thing as Instance
+    from photochrom.photo.prints import Print
     from photochrom.project import Project
     from photochrom.result import Result, Settings
     from photochrom.session import Colorizer, Session
@@ -26,6 +27,7 @@ __all__ = [
     "Note",
     "PhotoError",
     "PhotochromError",
+    "Print",
     "Project",
     "Result",
     "Sampling",
@@ -40,6 +42,7 @@ _HOMES = {
     "Instance": "outline.region",
     "Look": "controls.looks",
     "Note": "controls.notes",
+    "Print": "photo.prints",
     "Project": "project",
     "Result": "result",
     "Sampling": "model.sampling",

@@ -18,6 +18,7 @@ from photochrom import __version__
 from photochrom.controls.hint import Hint
 from photochrom.controls.notes import Note
 from photochrom.controls.outlines import DRAFT_PIXELS
+from photochrom.controls.steps import Step
 from photochrom.errors import ControlError, PhotoError
 from photochrom.model.config import BOLDNESS
 from photochrom.photo.color import Pixels
@@ -28,11 +29,14 @@ from photochrom.photo.photo import Photo
 from photochrom.photo.reading import count_pages, read_photo
 from photochrom.photo.resample import Box, fit
 from photochrom.photo.stamp import CONTENT, UNSEALED, parse_stamp, seal
+from photochrom.photo.treatment import UNTREATED, Treatment
 from photochrom.photo.writing import encode, to_8_bits
 from photochrom.stack import Edit, Stack
 
 MOST_VARIANTS = 32
 MOST_SATURATION = 4.0
+_SPLIT_PIXELS = 3_000_000
+"""The most at which a print that is split off keeps its chroma."""
 _LONGEST_PROPERTY = 16_000
 """A longer list is left out of the stamp, which must fit in a JPEG's 64 KB of XMP."""
 
@@ -57,6 +61,10 @@ class Settings:
     version: str = __version__
     boldness: float = BOLDNESS
     """From 0, the safest colours, to 1, the most vivid."""
+    treatment: Treatment = UNTREATED
+    """What was done to the scan before it got colour."""
+    print: int | None = None
+    """For a print that was split from its page, its number there, from 1."""
 
 
 def check_draw(variants: int, seed: int) -> None:
@@ -117,6 +125,21 @@ class Result:
             warmth=self.settings.warmth * float(saturation) + float(warmth),
         )
         return Result(self.photo, self.stack.adjusted(float(saturation), float(warmth)), settings)
+
+    def split(self) -> list["Result"]:
+        """Each print of a page as a straightened result; none for a scan that is one picture."""
+        prints = self.settings.treatment.prints if self.settings.print is None else ()
+        scan = replace(self.photo, metadata=self.photo.metadata.without_places())
+        painted = Photo(self.to_array(), profile=self._profile) if prints else scan
+        results = []
+        for number, place in enumerate(prints, 1):
+            photo, colored = place.straightened(scan), place.straightened(painted)
+            edit = Edit.original(photo.box)
+            if not np.array_equal(photo.rgb(), colored.rgb()):
+                chroma = colored.colors(fit(*photo.size, _SPLIT_PIXELS))[1]
+                edit = Edit("Colour", Step("automatic"), edit.outline, chroma)
+            results.append(Result(photo, Stack((edit,)), replace(self.settings, print=number)))
+        return results
 
     def to_array(self) -> Pixels:
         """(H, W, 3): uint8, or uint16 for a deeper photo."""

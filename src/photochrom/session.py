@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from photochrom.instances.stage import Stage
 from photochrom.layering.following import Follower, exact
 from photochrom.layering.maker import LayerMaker
 from photochrom.layering.objects import refined
+from photochrom.layering.scan import Scan, stored_treatment
 from photochrom.model.config import BOLDNESS, SHIPPED
 from photochrom.model.engine import Model
 from photochrom.model.sampling import Sampling
@@ -26,8 +28,11 @@ from photochrom.outline import Region, Thing
 from photochrom.photo.masks import read_mask
 from photochrom.photo.painting import Mask
 from photochrom.photo.photo import Photo
+from photochrom.photo.prints import Condition, Print
 from photochrom.photo.reading import Picture, read_photo
+from photochrom.photo.treatment import UNTREATED, Treatment
 from photochrom.result import Result, Settings, check_draw
+from photochrom.stack import Edit
 
 
 class Colorizer:
@@ -46,9 +51,26 @@ class Colorizer:
         self.model = Model(Path(weights or SHIPPED), device)
         self.sampling = sampling or Sampling()
 
-    def open(self, photo: Picture, page: int = 0) -> "Session":
-        """Read a photo and do the costly work on it. `page` counts a TIFF's pages from 0."""
-        return Session(self, read_photo(photo, page))
+    def open(
+        self,
+        photo: Picture,
+        page: int = 0,
+        *,
+        whole: bool = False,
+        negative: bool = False,
+        levels: bool = False,
+        restore: bool = False,
+        include_color: bool = False,
+    ) -> "Session":
+        """Read a photo and do the costly work on it. `page` counts a TIFF's pages from 0.
+
+        Each print that is found in it gets its colours alone, unless it is to be taken `whole`.
+        Beside gray prints, those in colour stay as they are, except with `include_color`.
+        `negative` inverts the scan, `levels` gives each print a full range of tones, and `restore`
+        mends faded dyes and keeps the colours that survive.
+        """
+        asked = Treatment(*map(bool, (negative, levels, restore, whole, include_color)))
+        return Session(self, Scan.examined(self.model, read_photo(photo, page), asked))
 
 
 class Session:
@@ -58,17 +80,48 @@ class Session:
     is white on black, or anything on a transparent background.
     """
 
-    def __init__(self, colorizer: Colorizer, photo: Photo) -> None:
-        self.photo = photo
-        self._encoded = colorizer.model.encode(photo)
+    def __init__(
+        self, colorizer: Colorizer, scan: Photo | Scan, treatment: Treatment = UNTREATED
+    ) -> None:
+        """A photo gets just the `treatment`, such as a stored one, and is not searched."""
+        self._colorizer = colorizer
+        self._scan = scan if isinstance(scan, Scan) else Scan(colorizer.model, scan, treatment)
+        self.scan, self.treatment = self._scan.original, self._scan.treatment
+        self.photo = self._scan.photo
+        """The `scan` after its `treatment`. Its lightness is that of every result."""
+        self._encoded = self._scan.encoded
         self.maker = LayerMaker(self._encoded, colorizer.sampling)
         """For the editor, which makes one layer at a time."""
-        self._stage = Stage(self._encoded)
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height of the upright photo."""
         return self.photo.size
+
+    @property
+    def prints(self) -> tuple[Print, ...]:
+        """Those on a page, in reading order. A scan that is one picture has none."""
+        return self.treatment.prints
+
+    @property
+    def condition(self) -> Condition:
+        """ "gray", "color", "faded" or "negative". A page is gray if any of its prints is."""
+        return self._scan.condition
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """On what looks like a negative. The results of `colorize` have them too."""
+        return self._scan.notes
+
+    @property
+    def uncertainty(self) -> float:
+        """How unsure the model is of the colours: the mean standard deviation of their chroma."""
+        return self._encoded.uncertainty
+
+    @property
+    def page_layer(self) -> Edit | None:
+        """The layer that keeps the page, and prints that need no colour, as they are."""
+        return self._scan.page_layer
 
     def colorize(
         self,
@@ -139,8 +192,11 @@ class Session:
         if controls.objects:
             step = Step("automatic", text=controls.text, boldness=controls.boldness)
             stacks = refined(self.maker, self._stage, stacks, step)
-        settings = Settings(
-            weights=self._encoded.model.fingerprint,
+        if start is None:
+            page = [self.page_layer] if self.page_layer else []
+            stacks = [replace(one.put(*page), notes=self.notes + one.notes) for one in stacks]
+        settings = replace(
+            self._settings,
             seed=int(seed),
             hints=len(controls.hints),
             strokes=controls.strokes is not None,
@@ -170,7 +226,7 @@ class Session:
 
     def original(self) -> Result:
         """The photo in its own colours, as a result to edit."""
-        return Result.original(self.photo, Settings(self._encoded.model.fingerprint))
+        return Result.original(self.photo, self._settings)
 
     def paint(self, result: Result | None, mask: Picture, color: str | RGB | None) -> Result:
         """Give exactly the pixels of `mask` a colour, or with None the photo's own again."""
@@ -191,13 +247,16 @@ class Session:
     ) -> Result:
         """Follow the steps in the metadata of an earlier output of this photo again.
 
-        References are not stored there, so give the same ones again.
+        The scan is treated as it was then. References are not stored, so give the same ones again.
         """
         from photochrom.layering.remaking import remade  # pydantic is slow to import
 
-        return remade(
-            self.maker, self._stage, Path(output), Controls.of(reference=reference).references
-        )
+        treatment = stored_treatment(Path(output))
+        if treatment != self.treatment:
+            return Session(self._colorizer, self.scan, treatment).remake(output, reference)
+        references = Controls.of(reference=reference).references
+        result = remade(self.maker, self._stage, Path(output), references)
+        return replace(result, stack=self._scan.with_exact_page(result.stack))
 
     def instances(self) -> list[Thing]:
         """The objects that `objects=True` looks at, the surest first."""
@@ -218,6 +277,14 @@ class Session:
         """Different colours that the model finds likely at a pixel, as hex, likeliest first."""
         check_inside(x, y, self.photo)
         return suggest(self._encoded, x, y, count)
+
+    @cached_property
+    def _stage(self) -> Stage:
+        return Stage(self._scan.scene)
+
+    @property
+    def _settings(self) -> Settings:
+        return Settings(self._encoded.model.fingerprint, treatment=self.treatment)
 
     def _mask(self, region: Region) -> Mask:
         mask = np.zeros(self.size[::-1], np.uint8)

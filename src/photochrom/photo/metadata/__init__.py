@@ -29,6 +29,9 @@ _COMMENTS_IN_XMP = {
     "Keywords": ("dc:subject", "Bag"),
     "Comment": ("exif:UserComment", "Alt"),
 }
+_PLACES = re.compile(
+    r"(mwg|acdsee)-rs:Regions|.+:RegionInfo|Iptc4xmpExt:ImageRegion|exif:Subject(Area|Location)"
+)
 _PRIVATE_TAGS = {
     *(IFD.GPSInfo, Tag.BodySerialNumber, Tag.LensSerialNumber, Tag.CameraSerialNumber),
     *(Tag.CameraOwnerName, Tag.HostComputer),
@@ -96,6 +99,13 @@ class Metadata:
             xmp=packet.tobytes() if packet else self.xmp,
             dpi=turn.pair(*self.dpi) if self.dpi else None,
         )
+
+    def without_places(self) -> "Metadata":
+        """For a part of the picture, in which the regions of faces would lie somewhere else."""
+        if packet := xmp.parse(self.xmp) if self.xmp else None:
+            packet.remove(_PLACES.fullmatch)
+        exif = self.exif.without({Tag.SubjectLocation, geometry.SUBJECT_AREA})
+        return replace(self, exif=exif, xmp=packet.tobytes() if packet else self.xmp)
 
     def without_private(self) -> "Metadata":
         """Without GPS, serial numbers, and the names of the camera's owner and the computer."""

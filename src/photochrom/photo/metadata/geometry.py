@@ -13,6 +13,7 @@ from PIL.TiffTags import SHORT
 from photochrom.photo.metadata import xmp
 from photochrom.photo.metadata.exif import IFD, Directory, Entry, Tag
 
+SUBJECT_AREA = 0x9214
 # Angles of faces. Their sense is not published, so they cannot be turned.
 _ANGLES = ("mwg-rs:Rotation", "apple-fi:AngleInfoRoll", "apple-fi:AngleInfoYaw")
 
@@ -54,7 +55,7 @@ class Turn:
 
 def turn_exif(tags: Directory, turn: Turn, size: tuple[int, int]) -> Directory:
     inner = Directory(tags.inner(IFD.Exif))
-    for tag in (Tag.SubjectLocation, 0x9214):  # the second is SubjectArea
+    for tag in (Tag.SubjectLocation, SUBJECT_AREA):
         if len(area := inner.numbers(tag)) >= 2:
             inner[tag] = Entry.of(SHORT, *(min(max(n, 0), 65535) for n in turn.centred(area, size)))
     x, y = Tag.FocalPlaneXResolution, Tag.FocalPlaneYResolution

@@ -1,0 +1,1 @@
+"""Mending a print: its contrast, and dyes that have faded."""

@@ -1,0 +1,1 @@
+"""Fits the small networks that find prints, notice negatives and mend faded dyes."""

@@ -1,0 +1,51 @@
+"""`python -m photochrom.training.scans`."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import save_file
+from tqdm import tqdm, trange
+
+from photochrom.model.config import SHIPPED
+from photochrom.model.engine import Model
+from photochrom.photo.finding import find_photos
+from photochrom.photo.reading import read_photo
+from photochrom.photo.writing import to_8_bits
+from photochrom.prints.dyes import PIXELS
+from photochrom.training.scans.dyes import fit_dyes
+from photochrom.training.scans.finder import fit_finder
+from photochrom.training.scans.probes import example, fit_probes
+
+_STEPS = {"finder": 3800, "probes": 2600, "dyes": 12_000}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description="Train a network that examines scans.")
+    parser.add_argument("network", choices=_STEPS)
+    parser.add_argument("photos", type=Path, help="a folder of a few thousand colour photos")
+    parser.add_argument("output", type=Path, help="a new .safetensors file")
+    parser.add_argument("--steps", type=int, help="for `probes`, the number of made scans")
+    options = parser.parse_args(arguments)
+    if options.output.exists():
+        parser.error(f"{options.output} exists")
+    pixels = 200_000 if options.network == "probes" else PIXELS
+    paths = [path for path, problem in find_photos(options.photos) if not problem]
+    photos = [to_8_bits(read_photo(path).within(pixels).rgb()) for path in tqdm(paths)]
+    if not photos:
+        parser.error(f"no photos in {options.photos}")
+
+    torch.manual_seed(0)
+    chance, steps = np.random.default_rng(0), options.steps or _STEPS[options.network]
+    if options.network == "probes":
+        model = Model(SHIPPED)
+        weights = fit_probes([example(model, photos, chance) for _ in trange(steps)])
+    else:
+        weights = (fit_finder if options.network == "finder" else fit_dyes)(photos, steps, chance)
+    halved = {name: np.ascontiguousarray(value, np.float16) for name, value in weights.items()}
+    save_file(halved, options.output)
+
+
+if __name__ == "__main__":
+    main()
