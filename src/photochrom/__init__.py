@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from photochrom.controls.hint import Hint
     from photochrom.controls.looks import Look
     from photochrom.controls.notes import Note
+    from photochrom.film.film import Film
+    from photochrom.film.recipe import Moment
     from photochrom.model.sampling import Sampling
     from photochrom.outline.region import Thing as Instance
     from photochrom.photo.prints import Print
@@ -20,10 +22,12 @@ __version__ = "0.2.0"
 __all__ = [
     "Colorizer",
     "ControlError",
+    "Film",
     "Hint",
     "Instance",
     "Look",
     "ModelError",
+    "Moment",
     "Note",
     "PhotoError",
     "PhotochromError",
@@ -38,9 +42,11 @@ __all__ = [
 # Loaded on first use, so that `photochrom --help` does not wait for PyTorch.
 _HOMES = {
     "Colorizer": "session",
+    "Film": "film.film",
     "Hint": "controls.hint",
     "Instance": "outline.region",
     "Look": "controls.looks",
+    "Moment": "film.recipe",
     "Note": "controls.notes",
     "Print": "photo.prints",
     "Project": "project",
