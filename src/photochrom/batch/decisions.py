@@ -17,6 +17,7 @@ from typing import Literal, get_args
 from photochrom.errors import PhotoError
 from photochrom.photo.atomic import Version, locked, version_of
 from photochrom.photo.overwriting import REVIEW
+from photochrom.photo.stamp import CONTENT
 
 FORMAT_VERSION = 1
 Choice = Literal["approved", "skipped", "undecided"]
@@ -55,7 +56,8 @@ class Decision:
 
 def identity(stamp: dict[str, str]) -> str:
     """Names an output by its stamp, which outlasts copying and retouching."""
-    text = stamp.get("Content") or stamp.get("Recipe") or stamp.get("Settings", "")
+    # Release 0.1.0 stored no hash of the content.
+    text = stamp.get(CONTENT) or stamp.get("Recipe", "") + stamp.get("Settings", "")
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

@@ -142,11 +142,11 @@ def _approval(picture: Picture, variant: int | None) -> Decision:
 
 
 def _decided(picture: Picture, decision: Decision) -> Picture:
-    known = {one.identity: one for one in (*picture.made.values(), *picture.chosen.values())}
     chosen: Outputs = {}
     for name, identity in decision.files.items():
-        if identity in known:
-            chosen[name] = known[identity]
+        known = picture.chosen.get(name)
+        if known and known.identity == identity:
+            chosen[name] = known
             continue
         moved = name not in decision.in_place
         path = aside(picture.folder, name, identity) if moved else picture.folder / name

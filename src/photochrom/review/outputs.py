@@ -69,12 +69,13 @@ def read_output(path: str | Path) -> Output | None:
     if not stamp:
         return Output(status.st_size, status.st_mtime_ns)
     variant = stored_value(stamp, "Settings", dict).get("variant")
+    source = stamp.get("Recipe", "").partition(" ")[0]
     return Output(
         status.st_size,
         status.st_mtime_ns,
         identity(stamp),
-        stamp.get("Origin", ""),
-        stamp.get("Recipe", "").partition(" ")[0],
+        stamp.get("Origin", source),  # release 0.1.0 stored none
+        source,
         variant if isinstance(variant, int) else 1,
         tuple(map(str, stored_value(stamp, "Notes", list))),
         stored_value(stamp, "Uncertainty", float) if "Uncertainty" in stamp else None,

@@ -97,7 +97,6 @@ def identities(outputs: Outputs) -> Files:
 def pictures_in(decisions: Decisions, prefix: str, outputs: Outputs) -> list[Picture]:
     """`outputs` are as `find_outputs` gives them."""
     loose = {name: output for name, output in outputs.items() if not name.startswith(f"{REVIEW}/")}
-    moved = {output.identity: output for name, output in outputs.items() if name not in loose}
     pictures = {}
     for decision in decisions.standing():
         here = {
@@ -106,7 +105,7 @@ def pictures_in(decisions: Decisions, prefix: str, outputs: Outputs) -> list[Pic
             if name in loose and loose[name].identity == identity
         }
         if here or decision.choice == "skipped":  # an approval ends with its files
-            made, chosen = (_among(files, here, moved) for files in (decision.made, decision.files))
+            made, chosen = (_among(files, here, outputs) for files in (decision.made, decision.files))
             key = decision.picture, decision.origin
             pictures[key] = Picture(decisions, prefix, *key, made, here or chosen, decision)
     for key, group in _grouped(loose).items():
@@ -114,13 +113,14 @@ def pictures_in(decisions: Decisions, prefix: str, outputs: Outputs) -> list[Pic
     return list(pictures.values())
 
 
-def _among(files: Files, here: Outputs, moved: dict[str, Output]) -> Outputs:
+def _among(files: Files, here: Outputs, outputs: Outputs) -> Outputs:
+    """Those of the `files` that are still there, in their place or aside."""
     found = {}
     for name, identity in files.items():
         if name in here and here[name].identity == identity:
             found[name] = here[name]
-        elif identity in moved:
-            found[name] = moved[identity]
+        elif moved := outputs.get(aside(Path(), name, identity).as_posix()):
+            found[name] = moved
     return found
 
 

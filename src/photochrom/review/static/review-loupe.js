@@ -2,8 +2,8 @@
 
 import { find, input, make } from "./dom.js";
 import { LABELS, pictureOf } from "./review-cards.js";
-import { busy } from "./status.js";
-import { json, posting } from "./store.js";
+import { busy, complain } from "./status.js";
+import { json, posting, request } from "./store.js";
 
 /** @typedef {import("./review-cards.js").Card} Card */
 
@@ -82,6 +82,8 @@ function showPicture() {
 /** @param {HTMLImageElement} image @param {string} src */
 function load(image, src) {
   Object.assign(image, { hidden: true, src, onload: () => (image.hidden = false) });
+  // Only a request of our own can read why the server has no picture.
+  if (image === fine) image.onerror = () => request(src.replace("api/", "")).catch(complain);
 }
 
 /** @param {Card | undefined} card */

@@ -1,7 +1,7 @@
 // The review's page: filters, the selection, decisions and keys. The address holds the view.
 
 import { confirmed, find, findAll, icon, input, latestOnly } from "./dom.js";
-import { cards, fetchCards } from "./review-cards.js";
+import { cards, fetchCards, pictureOf } from "./review-cards.js";
 import { draw, layout, list, nearWindow, reveal } from "./review-grid.js";
 import {
   openInEditor,
@@ -17,7 +17,7 @@ import { inTurn, json, posting, request } from "./store.js";
 const asked = new URLSearchParams(location.hash.slice(1));
 const [selecting, searching] = [latestOnly(), latestOnly()];
 let show = asked.get("show") ?? "undecided";
-let addressTimer = 0;
+let resting = 0;
 
 const number = (/** @type {number} */ count) => count.toLocaleString();
 const query = () => ({ show, order: input("#order").value, search: input("#search").value });
@@ -37,9 +37,15 @@ function select(place) {
     const then = () => showCard(cards.get(list.keys[list.place]));
     selecting(() => fetchCards([key]).then(then, complain));
   }
-  // Browsers limit how often the address may change.
-  clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, "", `#${address()}`), 200);
+  clearTimeout(resting);
+  resting = setTimeout(onRest, 200);
+}
+
+/** For what is too costly while an arrow key is held. The server keeps the next large picture. */
+function onRest() {
+  history.replaceState(null, "", `#${address()}`);
+  const next = cards.get(list.keys[list.place + 1]);
+  if (next?.version) new Image().src = pictureOf(next, "after");
 }
 
 /** @param {{folder: string, counts: Record<string, number>}} listing */
