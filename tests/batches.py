@@ -5,6 +5,7 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+import av
 import numpy as np
 import seeing
 from PIL import Image, PngImagePlugin
@@ -49,6 +50,19 @@ def scan(*names, seed=0):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(noise.integers(60, 200, (64, 64), np.uint8)).save(name)
     return Path(names[0]).read_bytes()
+
+
+def make_film(name, *pictures):
+    """A still shot of each picture, for half a second."""
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(name), "w") as film:
+        stream = film.add_stream("mpeg4", 24, width=96, height=64)
+        for picture in pictures:
+            still = Image.fromarray(picture).convert("RGB").resize((96, 64))
+            for _ in range(12):
+                film.mux(stream.encode(av.VideoFrame.from_image(still)))
+        film.mux(stream.encode())
+    return Path(name).read_bytes()
 
 
 def retouch(name, keep_stamp=True):

@@ -8,8 +8,11 @@ import sys
 
 import psutil
 import pytest
-from batches import tree
+from batches import make_film, tree
+from skimage import data
 from test_command import wait_for
+
+from photochrom.photo.overwriting import examine
 
 START = """
 import sys, ray, ray._private.node
@@ -50,12 +53,13 @@ def cluster(no_way_out):
         yield address, psutil.Process(head.pid), free_gpus
 
 
-def test_a_run_survives_the_death_of_a_worker(cluster, photo, tmp_path):
+def test_photos_and_shots_survive_the_death_of_a_worker(cluster, photo, gray, tmp_path):
     address, head, free_gpus = cluster
-    names = sorted(f"{number}.png" for number in range(14))
+    names = sorted(f"{number}.png" for number in range(8))
     (tmp_path / "in").mkdir()
     for name in names:
         (tmp_path / "in" / name).write_bytes(photo.read_bytes())
+    make_film(tmp_path / "in/reel.mp4", gray, data.camera())
     command = [sys.executable, "-m", "photochrom", "colorize", "in", "-o", "out", "--ray", address]
     process = subprocess.Popen(
         command, cwd=tmp_path, env=os.environ | LOCAL, stdout=subprocess.PIPE, text=True
@@ -69,4 +73,5 @@ def test_a_run_survives_the_death_of_a_worker(cluster, photo, tmp_path):
     busy()[0].kill()
     summary = process.communicate(timeout=240)[0].splitlines()[-1]
     assert "colorized" in summary and process.returncode == 0
-    assert tree(tmp_path / "out") == names
+    assert tree(tmp_path / "out") == [*names, "reel.mp4"]
+    assert examine(tmp_path / "out/reel.mp4").stamp["Frames"] == "24"

@@ -59,7 +59,7 @@ def _items(text: str) -> list[str]:
 
 def _number(column: str, text: str) -> float:
     """With a decimal point or comma, or as a percentage. None is large enough for thousands."""
-    found = re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", text)
-    if not found:
-        raise ControlError(f"{column} must be a number, not {text!r}")
-    return float(found[1].replace(",", ".")) / (100 if found[2] else 1)
+    try:
+        return float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
+    except ValueError:
+        raise ControlError(f"{column} must be a number, not {text!r}") from None

@@ -1,6 +1,7 @@
 """A job for a film: the steps before and after its shots, which may be coloured anywhere."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -14,6 +15,10 @@ from photochrom.photo.overwriting import Permission, Target, examine
 if TYPE_CHECKING:
     from photochrom.film.work import FilmWork
 
+Progress = Callable[[int], object]
+"""Takes the number of further frames that are done."""
+Meter = Callable[[str, int | None], AbstractContextManager[Progress]]
+"""Shows the progress in a film, given a label and the number of frames if that is known."""
 _FRAMES = "Frames"
 """The property of the stamp that tells whether all of a film's numbered frames were written."""
 
@@ -37,7 +42,7 @@ class PlannedFilm:
         return outcome_of(self.job, 0, [replace(verdict, notes=notes)])
 
 
-def plan_film(job: Job, record: Record, progress: Callable[[int], object]) -> PlannedFilm | Outcome:
+def plan_film(job: Job, record: Record, meter: Meter) -> PlannedFilm | Outcome:
     """Finds the film's cuts, unless it is done already or is not to be done."""
     assert job.film is not None
     verdict = (
@@ -52,7 +57,8 @@ def plan_film(job: Job, record: Record, progress: Callable[[int], object]) -> Pl
     from photochrom.film.work import FilmWork, check_replaceable
 
     check_replaceable(job.source, job.output, job.film, verdict.permission, verdict.advice)
-    work = FilmWork.plan(job.source, job.output, job.film, record.weights, progress)
+    with meter(f"Reading {job.source.name}", None) as progress:
+        work = FilmWork.plan(job.source, job.output, job.film, record.weights, progress)
     if not (job.include_color or work.is_monochrome):
         message = f"{job.source} is already in colour; --include-color repaints it"
         return Outcome(job.source, "color", message=message)

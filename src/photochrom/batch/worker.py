@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from photochrom.batch.decisions import Decisions
-from photochrom.batch.films import PlannedFilm, plan_film
+from photochrom.batch.films import Meter, PlannedFilm, Progress, plan_film
 from photochrom.batch.jobs import Job, Outcome, page_name
 from photochrom.batch.outputs import Outputs, outcome_of
 from photochrom.batch.resuming import Record
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
     from photochrom.session import Colorizer
 
 
-Progress = Callable[[int], object]
-"""Takes the number of further frames that are done."""
-Meter = Callable[[str, int | None], AbstractContextManager[Progress]]
-"""Shows the progress in a film, given a label and the number of frames if that is known."""
 _Result = TypeVar("_Result")
 
 
@@ -73,7 +69,7 @@ class Worker:
         if job.problem:
             return [Outcome(job.source, "failed", message=job.problem)]
         if job.film:
-            planned = _attempt(job, 0, lambda: self._plan_film(job))
+            planned = _attempt(job, 0, lambda: plan_film(job, self._record(job), self._meter))
             return [planned] if isinstance(planned, Outcome) else planned
         pages = _attempt(job, 0, lambda: count_pages(job.source))
         if isinstance(pages, Outcome):
@@ -95,10 +91,6 @@ class Worker:
 
     def _record(self, job: Job) -> Record:
         return Record(job, self._fingerprint, shipped=self._options[0] is None)
-
-    def _plan_film(self, job: Job) -> PlannedFilm | Outcome:
-        with self._meter(f"Reading {job.source.name}", None) as progress:
-            return plan_film(job, self._record(job), progress)
 
     def _run_page(self, job: Job, page: int, pages: int) -> Outcome:
         record = self._record(job)

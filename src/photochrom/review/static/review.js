@@ -1,6 +1,6 @@
 // The review's page: filters, the selection, decisions and keys. The address holds the view.
 
-import { confirmed, find, findAll, icon, input, latestOnly } from "./dom.js";
+import { confirmed, find, findAll, icon, input, keyOf, latestOnly } from "./dom.js";
 import { cards, fetchCards, pictureOf } from "./review-cards.js";
 import { draw, layout, list, nearWindow, reveal } from "./review-grid.js";
 import {
@@ -185,7 +185,7 @@ const KEYS = {
 };
 
 addEventListener("keydown", (event) => {
-  const [target, key] = [/** @type {HTMLElement} */ (event.target), event.key.toLowerCase()];
+  const [target, key] = [/** @type {HTMLElement} */ (event.target), keyOf(event)];
   if (target.closest("dialog") || event.isComposing || event.altKey) return;
   if (target.matches("input, select")) {
     if (key === "escape" || key === "enter") find("#grid").focus();
