@@ -107,7 +107,7 @@ def test_a_resumed_run_equals_an_unbroken_one(source, tmp_path, monkeypatch):
             loop.Schedule(3, 2, 1e-2, save_seconds=0),
             Accelerator(cpu=True),
         )
-        return load_file(tmp_path / name / loop.CHECKPOINT_NAME)
+        return load_file(loop.last_checkpoint(tmp_path / name) / "model.safetensors")
 
     def dying(self, step, steps, original=Optimizer.step):
         if step == 2:

@@ -164,7 +164,10 @@ def text(case: Case) -> Iterator[Trial]:
 
 
 def objects(case: Case) -> Iterator[Trial]:
-    """MMC, without text and with the five largest things in their nearest basic colour."""
+    """MMC, without text and with the five largest things in their nearest basic colour.
+
+    With the same colour words shuffled among the things, only what the words add is lost.
+    """
     if case.annotation is None:
         return
     boxed = [(thing, case.boxed(thing)) for thing in case.annotation.things]
@@ -174,13 +177,18 @@ def objects(case: Case) -> Iterator[Trial]:
     for thing, box in boxed[:5]:
         inside = case.outline(thing.polygons)
         mean = case.truth[inside if inside.any() else box].mean(0) / 255
-        words.append(f"a {nearest_word(mean)} {thing.name}")
-    said, colorize = ", ".join(words), case.session.colorize
+        words.append(nearest_word(mean))
+    said, shuffled = (
+        ", ".join(f"a {word} {thing.name}" for word, (thing, _) in zip(order, boxed, strict=False))
+        for order in (words, case.random().permutation(words))
+    )
+    colorize = case.session.colorize
     for row, picture in (
         ("whole frame", case.best),
         ("objects", colorize(objects=True)[0].to_array()),
         ("described, as hints", colorize(text=said)[0].to_array()),
         ("described, objects", colorize(text=said, objects=True)[0].to_array()),
+        ("shuffled words, objects", colorize(text=shuffled, objects=True)[0].to_array()),
     ):
         trial = _scored(row, picture, case)
         if small.any():

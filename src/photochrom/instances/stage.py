@@ -37,6 +37,7 @@ class Stage:
         self,
         chromas: Sequence[Floats],
         subjects: Sequence[Subject],
+        description: str = "",
         setting: str = "",
         boldness: float = BOLDNESS,
     ) -> list[Floats]:
@@ -58,7 +59,7 @@ class Stage:
             return list(chromas)
         from photochrom.model.refining import refine  # which needs PyTorch
 
-        return refine(self._scene, chromas, looks, setting, boldness)
+        return refine(self._scene, chromas, looks, description, setting, boldness)
 
 
 def _encode_around(scene: Encoded, box: Box) -> Encoded:

@@ -48,7 +48,9 @@ def refined(maker: LayerMaker, stage: Stage, stacks: Sequence[Stack], step: Step
     changed = {*described, *(edit.id for edit in ground if edit.step.color is None)}
     results = []
     for stack, chroma in zip(
-        stacks, stage.refine(chromas, subjects, setting, step.boldness), strict=True
+        stacks,
+        stage.refine(chromas, subjects, step.text or "", setting, step.boldness),
+        strict=True,
     ):
         edits = [
             replace(edit, chroma=coloring.part_of(chroma, encoded.box, edit.outline.box))

@@ -22,19 +22,24 @@ def refine(
     scene: Encoded,
     chromas: Sequence[Floats],
     looks: Sequence[CloseLook],
+    description: str,
     setting: str,
     boldness: float,
 ) -> list[Floats]:
-    """Each chroma (h, w, 2) covers `scene`. `setting` is what the user said of the whole."""
+    """Each chroma (h, w, 2) covers `scene`. `setting` is the part of the text on the scene."""
     model = scene.model.torch
     network, refined = model.network, []
     with model.running():
         whole, crops = canvas_of(scene, boldness), [canvas_of(o.close, boldness) for o in looks]
+        if description:
+            text = scene.model.text_encoder.embed_scene(description, setting)[None]
+        else:
+            text = _embedded(scene, "")
         for chroma in chromas:
             patches = [_patch(scene, chroma, *pair) for pair in zip(looks, crops, strict=True)]
             before = model.tensor(chroma).movedim(-1, 0)
             change, cover = merge(patches, before)
-            merged, text = replace(whole, chroma=(before + change)[None]), _embedded(scene, setting)
+            merged = replace(whole, chroma=(before + change)[None])
             fused = network.fusion(
                 merged, text, cover[None], network.decoder, network.codebook.codes
             )

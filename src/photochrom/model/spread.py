@@ -41,8 +41,11 @@ class Spread(nn.Module):
         self.embed = nn.ModuleList(nn.Linear(traits, _LEARNED) for _ in range(kernels - 1))
         self.scale = nn.Linear(traits, 4 * kernels)
         self.scale.bias.data = torch.tensor((8.0, 0, 0, 8)).repeat(kernels)
-        reach, amplitude = torch.tensor(_KERNELS[:kernels]).T.contiguous()
-        self.log_reach, self.log_amplitude = nn.Parameter(reach), nn.Parameter(amplitude)
+        reach, amplitude = torch.tensor(_KERNELS[:kernels]).T
+        self.log_reach, self.log_amplitude = (
+            nn.Parameter(reach.clone()),
+            nn.Parameter(amplitude.clone()),
+        )
         self.log_noise = nn.Parameter(torch.tensor(-3.0))
 
     def forward(

@@ -62,3 +62,10 @@ class TextEncoder(nn.Module):
         ids = self.tokenizer.encode(text).ids
         states = self.layers((self.words[ids] + self.order[: len(ids)])[None])
         return F.normalize(states[0].float().mean(0), dim=0)
+
+    def embed_scene(self, description: str, setting: str) -> Tensor:
+        """For the fusion module: the whole description, and its words on season and light.
+
+        Those count for half by themselves, since one word hardly moves a long sentence's vector.
+        """
+        return (self.embed(description) + self.embed(setting)) / 2

@@ -24,18 +24,20 @@ def grid_for(width: int, height: int, cells: int) -> tuple[int, int]:
 def views_of(lightness: Floats, columns: int, rows: int) -> dict[str, Floats]:
     """Each (1, 1, H, W): with PATCH pixels a cell, with FINE pixels a cell, and as it was given."""
     coarse, fine = (_fitted(lightness, columns * side, rows * side) for side in (PATCH, FINE))
-    coarse = _antialiased(coarse, math.sqrt(coarse.size / lightness.size))
+    if blur := blur_for(math.sqrt(coarse.size / lightness.size)):
+        coarse = np.asarray(cv2.GaussianBlur(coarse, (0, 0), blur), np.float32)
     views = {"coarse_view": coarse, "fine_view": fine, "whole_view": lightness}
     return {name: view[None, None] for name, view in views.items()}
 
 
-def _antialiased(view: Floats, enlargement: float) -> Floats:
-    """The finest detail makes the features depend on where the borders of patches fall.
+def blur_for(enlargement: float) -> float:
+    """The blur that the backbone's view still needs, if the photo was enlarged so much for it.
 
-    A photo would then change its colours when it is cropped or scanned a little differently.
+    The finest detail makes the features depend on where the borders of patches fall. A photo
+    would then change its colours when it is cropped or scanned a little differently.
     """
     lacking = _BLUR**2 - (_PIXEL_BLUR * max(enlargement, 1)) ** 2
-    return np.asarray(cv2.GaussianBlur(view, (0, 0), math.sqrt(lacking))) if lacking > 0 else view
+    return math.sqrt(max(lacking, 0))
 
 
 def _fitted(lightness: Floats, width: int, height: int) -> Floats:

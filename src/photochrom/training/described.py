@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import safe_open
+from torch import Tensor
 from torch.nn import functional as F
 
 from photochrom.controls.captions import LONGEST_TEXT, Phrase, parse
@@ -23,10 +24,12 @@ from photochrom.training.object_cache import Row
 from photochrom.training.photos import Stored
 from photochrom.training.restaging import restage
 
-_SILENT_OBJECTS, _SILENT_SCENES = 0.35, 0.15
+_WORDLESS_OBJECTS, _WORDLESS_SCENES = 0.2, 0.3
 """The shares that get no text, so that both modules also work without."""
 _REPAINTED = 0.3
 """The share of described objects that get an unlikely colour, as a user may ask for."""
+_CAPTIONED = 0.35
+"""How often a caption is used where there is one."""
 _NEVER_REPAINTED = "person", "face", "hand"
 
 
@@ -44,6 +47,13 @@ class _Scene:
     row: int
     objects: list[int]
     captions: list[str]
+
+
+@dataclass(frozen=True)
+class _Said:
+    phrase: Phrase
+    repaints: bool
+    """Whether the object is to be given that colour, which is not its own."""
 
 
 class Described:
@@ -69,51 +79,82 @@ class Described:
         # Every process must run both modules, so the first scene always has an object.
         pools = [self._with_objects, *[self._scenes] * (count - 1)]
         chosen = [pool[int(random.integers(len(pool)))] for pool in pools]
-        said = [parse(phrases.pick(one.captions or [""], random)[:LONGEST_TEXT]) for one in chosen]
+        captions = [phrases.pick(one.captions or [""], random)[:LONGEST_TEXT] for one in chosen]
         scenes = _read("scene.", [(one.path, one.row) for one in chosen])
         objects = _read("object.", [(one.path, index) for one in chosen for index in one.objects])
         objects["row"] = torch.tensor([i for i, one in enumerate(chosen) for _ in one.objects])
-        return DescribedBatch(
-            scenes | self._scene_words(scenes, said, random),
-            objects | self._object_words(objects, said, random),
-        )
+        wordless = random.random(count) < _WORDLESS_SCENES
+        said = [
+            None if wordless[row] else _object_phrase(objects, index, captions[row], random)
+            for index, row in enumerate(objects["row"].tolist())
+        ]
+        objects |= self._object_words(objects, said)
+        words = [
+            self._scene_words(
+                {name: column[row] for name, column in scenes.items()},
+                [
+                    one.phrase
+                    for one, at in zip(said, objects["row"], strict=True)
+                    if one and at == row
+                ],
+                None if wordless[row] else captions[row],
+                random,
+            )
+            for row in range(count)
+        ]
+        scenes["text"], scenes["restage"] = map(torch.stack, zip(*words, strict=True))
+        return DescribedBatch(scenes, objects)
 
     def _scene_words(
-        self, scenes: Row, said: list[list[Phrase]], random: np.random.Generator
-    ) -> Row:
-        texts, paints = [], []
-        for index, (lightness, chroma) in enumerate(zip(*_cells(scenes), strict=True)):
-            materials = dict(zip(MATERIALS, scenes["materials"][index].T.numpy(), strict=True))
-            staged, paint = restage(materials, lightness, random)
-            if staged and not scenes["hinted"][index]:
-                text = phrases.pick(staged, random)
-            else:
-                settings = phrases.settings(materials, lightness, chroma)
-                text, paint = _scene_text(settings, said[index], random), 0 * paint
-            texts.append(self._encoder.embed(text))
-            paints.append(torch.from_numpy(paint))
-        return {"text": torch.stack(texts), "restage": torch.stack(paints)}
+        self, scene: Row, said: list[Phrase], caption: str | None, random: np.random.Generator
+    ) -> tuple[Tensor, Tensor]:
+        """The embedding of a whole description, and the paint that restages the scene to fit it.
 
-    def _object_words(
-        self, objects: Row, said: list[list[Phrase]], random: np.random.Generator
-    ) -> Row:
-        texts, shades, repainted = [], [], []
-        for index, (lightness, chroma) in enumerate(zip(*_cells(objects), strict=True)):
-            name, kind = CLASSES[int(objects["kind"][index])], random.random()
-            mask = objects["mask"][index].numpy()
-            told = (p for p in said[objects["row"][index]] if p.words[-1:] == name.split()[-1:])
-            repaint = random.random() < _REPAINTED and name not in _NEVER_REPAINTED
-            if kind < _SILENT_OBJECTS:
-                phrase, repaint = None, False
-            elif repaint:
-                phrase = Phrase([name], phrases.shade_called(phrases.pick(phrases.VIVID, random)))
-            elif not (kind > 0.8 and (phrase := next(told, None))):
-                phrase = phrases.object_phrase(name, lightness, chroma, mask, random)
+        A description is some of: a caption, the objects' phrases, and words on the setting.
+        """
+        lightness, chroma = _cells(scene["lightness"], scene["truth"])
+        materials = dict(zip(MATERIALS, scene["materials"].T.numpy(), strict=True))
+        staged, paint = restage(materials, lightness, random)
+        if caption is None:
+            return self._encoder.embed(""), torch.zeros(paint.shape)
+        if staged and not scene["hinted"]:
+            settings = [staged]
+        else:
+            true = phrases.settings(materials, lightness, chroma)
+            settings, paint = [one for one in true if random.random() < 0.6], 0 * paint
+        setting = [phrases.pick(wordings, random) for wordings in settings]
+        parts = [*setting, *(f"a {phrase.wording}" for phrase in said)]
+        parts += [caption] * bool(caption and random.random() < _CAPTIONED)
+        description = ", ".join(parts[index] for index in random.permutation(len(parts)))
+        return self._encoder.embed_scene(description, ", ".join(setting)), torch.from_numpy(paint)
+
+    def _object_words(self, objects: Row, said: list[_Said | None]) -> Row:
+        texts, shades = [], []
+        for index, one in enumerate(said):
+            lightness, _ = _cells(objects["lightness"][index], objects["truth"][index])
+            mask, phrase = objects["mask"][index].numpy(), one.phrase if one else None
             texts.append(self._encoder.embed(phrase.wording if phrase else ""))
             shades.append(torch.from_numpy(shade_of(phrase, lightness, mask)))
-            repainted.append(torch.tensor(repaint))
-        columns = {"text": texts, "shade": shades, "repaint": repainted}
-        return {name: torch.stack(column) for name, column in columns.items()}
+        repaint = torch.tensor([bool(one and one.repaints) for one in said])
+        return {"text": torch.stack(texts), "shade": torch.stack(shades), "repaint": repaint}
+
+
+def _object_phrase(
+    objects: Row, index: int, caption: str, random: np.random.Generator
+) -> _Said | None:
+    """Nothing, an unlikely colour, the caption's words for the object, or its true colour."""
+    name = CLASSES[int(objects["kind"][index])]
+    if random.random() < _WORDLESS_OBJECTS:
+        return None
+    if random.random() < _REPAINTED and name not in _NEVER_REPAINTED:
+        return _Said(
+            Phrase([name], phrases.shade_called(phrases.pick(phrases.VIVID, random))), True
+        )
+    told = [phrase for phrase in parse(caption) if phrase.words[-1:] == name.split()[-1:]]
+    if told and random.random() < _CAPTIONED:
+        return _Said(told[0], False)
+    cells = _cells(objects["lightness"][index], objects["truth"][index])
+    return _Said(phrases.object_phrase(name, *cells, objects["mask"][index].numpy(), random), False)
 
 
 def _read(prefix: str, rows: list[tuple[Path, int]]) -> Row:
@@ -125,21 +166,7 @@ def _read(prefix: str, rows: list[tuple[Path, int]]) -> Row:
     return {n.removeprefix(prefix): torch.stack([one[n] for one in read]).float() for n in read[0]}
 
 
-def _cells(rows: Row) -> tuple[Floats, Floats]:
-    """Lightness (B, N) and true chroma (B, N, 2)."""
-    lightness, chroma = (
-        rows_of(F.avg_pool2d(rows[n], FINE)).numpy() for n in ("lightness", "truth")
-    )
-    return lightness[..., 0], chroma
-
-
-def _scene_text(
-    settings: list[tuple[str, ...]], caption: list[Phrase], random: np.random.Generator
-) -> str:
-    """Phrases with commas between them, as the product makes of a description."""
-    if random.random() < _SILENT_SCENES:
-        return ""
-    words = [phrases.pick(wordings, random) for wordings in settings if random.random() < 0.85]
-    if random.random() < 0.35:
-        words += [phrase.text for phrase in caption]
-    return ", ".join(words[index] for index in random.permutation(len(words)))
+def _cells(lightness: Tensor, chroma: Tensor) -> tuple[Floats, Floats]:
+    """One picture's maps to its cells' lightness (N) and chroma (N, 2)."""
+    cells = rows_of(F.avg_pool2d(torch.cat([lightness, chroma])[None], FINE))[0].numpy()
+    return cells[:, 0], cells[:, 1:]

@@ -10,9 +10,10 @@ from photochrom.model.config import FINE, PATCH
 from photochrom.model.layers import stretched
 from photochrom.model.levels import Levels
 from photochrom.model.network import Network
+from photochrom.model.view import blur_for
 from photochrom.training.ageing import aged, mounted
 from photochrom.training.photos import SIDE
-from photochrom.training.tensors import Chance, linear_of, split, warped
+from photochrom.training.tensors import Chance, blurred, linear_of, split, warped
 
 Grid = tuple[int, int]
 """Rows and columns of cells."""
@@ -32,8 +33,9 @@ class Seen:
 
     @classmethod
     def of(cls, lightness: Tensor) -> "Seen":
-        coarse = Levels.of(lightness)(lightness)
-        return cls(coarse, stretched(coarse, [side // PATCH * FINE for side in coarse.shape[2:]]))
+        fine = stretched(lightness, [side // PATCH * FINE for side in lightness.shape[2:]])
+        coarse = blurred(lightness, blur_for(1))
+        return cls(*map(Levels.of(coarse), (coarse, fine)))
 
     def features(self, network: Network) -> Tensor:
         is_lightness = self.coarse.shape[1] == 1

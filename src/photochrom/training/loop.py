@@ -2,6 +2,7 @@
 
 import copy
 import math
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,19 +10,18 @@ from time import monotonic
 
 import torch
 from accelerate import Accelerator
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import tqdm
 
 from photochrom.errors import ModelError
 from photochrom.model.network import Network
 from photochrom.model.weights import save_weights
-from photochrom.photo.atomic import replacing
 from photochrom.training.objective import Objective
 from photochrom.training.optimizer import Optimizer
 
 WEIGHTS_NAME = "weights.safetensors"
-CHECKPOINT_NAME = "checkpoint.safetensors"
+_CHECKPOINTS = "checkpoints"
+"""A folder of Accelerate's saved states, each named by its step."""
 Source = Callable[[int, float], object]
 """Draws a batch of so many examples, when a run has come so far from 0 to 1."""
 
@@ -45,8 +45,9 @@ def fit(
     """
     network = objective.to(accelerator.device).network
     average, optimizer = copy.deepcopy(network), Optimizer(objective, schedule.rate)
-    start = _restore(run / CHECKPOINT_NAME, objective, average, optimizer)
     model = accelerator.prepare_model(objective)
+    accelerator.register_for_checkpointing(average, optimizer)
+    start = _restore(run, accelerator)
     rank, count = accelerator.process_index, math.ceil(schedule.batch / accelerator.num_processes)
     progress = tqdm(desc="training", total=schedule.steps, initial=start, disable=rank > 0)
     running: dict[str, Tensor] = {}
@@ -58,7 +59,7 @@ def fit(
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0).isfinite():
             raise ModelError("training diverged; run it again with a lower --rate")
         optimizer.step(step, schedule.steps)
-        _follow(average, network, max(6 / (step + 6), 0.004))
+        _update_average(average, network, max(6 / (step + 6), 0.004))
 
         for name in objective.shown:
             value = terms[name].detach()
@@ -67,7 +68,7 @@ def fit(
         progress.update()
         is_due = monotonic() - saved > schedule.save_seconds or step + 1 == schedule.steps
         if rank == 0 and is_due:
-            _save(run / CHECKPOINT_NAME, objective, average, optimizer, step + 1)
+            _save(run, accelerator, step + 1)
             save_weights(average, run / WEIGHTS_NAME)
             saved = monotonic()
     progress.close()
@@ -77,45 +78,34 @@ def fit(
 
 
 @torch.no_grad()
-def _follow(average: Network, network: Network, share: float) -> None:
+def _update_average(average: Network, network: Network, share: float) -> None:
     slow, fast = (
         [v.data for v in one.parameters() if v.requires_grad] for one in (average, network)
     )
     torch._foreach_lerp_(slow, fast, share)
 
 
-def _save(
-    path: Path, objective: Objective, average: Network, optimizer: Optimizer, step: int
-) -> None:
-    parts = {
-        "model": objective.state_dict(),
-        "average": average.state_dict(),
-        "optimizer": optimizer.state(),
-    }
-    tensors = {
-        f"{part}/{name}": value.cpu().contiguous()
-        for part, state in parts.items()
-        for name, value in state.items()
-    }
-    with replacing(path) as partial:
-        save_file(tensors | {"step": torch.tensor(step)}, partial)
+def last_checkpoint(run: Path) -> Path | None:
+    return max((run / _CHECKPOINTS).glob("[0-9]*"), key=lambda path: int(path.name), default=None)
 
 
-def _restore(path: Path, objective: Objective, average: Network, optimizer: Optimizer) -> int:
+def _save(run: Path, accelerator: Accelerator, step: int) -> None:
+    """A checkpoint gets its name only when it is whole, so a kill never leaves half of one."""
+    partial, older = run / _CHECKPOINTS / "partial", last_checkpoint(run)
+    accelerator.save_state(str(partial))
+    partial.rename(partial.with_name(str(step)))
+    if older:
+        shutil.rmtree(older)
+
+
+def _restore(run: Path, accelerator: Accelerator) -> int:
     """Returns the number of steps already done."""
-    if not path.exists():
+    if (path := last_checkpoint(run)) is None:
         return 0
-    tensors = load_file(path)
-    model, averaged, state = (
-        {name.removeprefix(part): v for name, v in tensors.items() if name.startswith(part)}
-        for part in ("model/", "average/", "optimizer/")
-    )
     try:
-        objective.load_state_dict(model)
-        average.load_state_dict(averaged)
-        optimizer.restore(state)
-    except (RuntimeError, IndexError) as error:
+        accelerator.load_state(str(path))
+    except (RuntimeError, IndexError, ValueError) as error:
         raise ModelError(
             f"{path} is of another size of network or kind of training; choose another folder"
         ) from error
-    return int(tensors["step"])
+    return int(path.name)

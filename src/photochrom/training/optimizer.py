@@ -1,6 +1,7 @@
-"""Muon for the hidden matrices and AdamW for the rest, with state that is plain tensors."""
+"""Muon for the hidden matrices and AdamW for the rest."""
 
 from collections import defaultdict
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -61,23 +62,13 @@ class Optimizer:
         for value in self._values:
             value.grad = None
 
-    def state(self) -> dict[str, Tensor]:
-        adam = {
-            f"adam.{index}.{name}": value
-            for index, values in self._adam.state_dict()["state"].items()
-            for name, value in values.items()
-        }
-        return adam | {f"muon.{index}": value for index, value in enumerate(self._momenta)}
+    def state_dict(self) -> dict[str, Any]:
+        return {"adam": self._adam.state_dict(), "muon": self._momenta}
 
-    def restore(self, state: dict[str, Tensor]) -> None:
-        saved = self._adam.state_dict()
-        for key, value in state.items():
-            kind, index, *name = key.split(".")
-            if kind == "muon":
-                self._momenta[int(index)].copy_(value)
-            else:
-                saved["state"].setdefault(int(index), {})[name[0]] = value
-        self._adam.load_state_dict(saved)
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._adam.load_state_dict(state["adam"])
+        for momentum, saved in zip(self._momenta, state["muon"], strict=True):
+            momentum.copy_(saved)
 
 
 def _is_hidden_matrix(name: str, value: Tensor) -> bool:

@@ -19,7 +19,7 @@ from photochrom.photo.finding import find_photos
 from photochrom.training import photos as stored
 from photochrom.training.described import Described
 from photochrom.training.frame_objective import FrameObjective
-from photochrom.training.loop import CHECKPOINT_NAME, WEIGHTS_NAME, Schedule, Source, fit
+from photochrom.training.loop import WEIGHTS_NAME, Schedule, Source, fit, last_checkpoint
 from photochrom.training.object_cache import GROUP, write_objects
 from photochrom.training.object_objective import ObjectObjective
 from photochrom.training.objective import Objective
@@ -59,7 +59,7 @@ def train(
         )
     if objects and isinstance(start, Config):
         raise ControlError("--objects builds on trained weights, so it cannot start from --scratch")
-    if (run / WEIGHTS_NAME).exists() and not (run / CHECKPOINT_NAME).exists():
+    if (run / WEIGHTS_NAME).exists() and last_checkpoint(run) is None:
         raise PhotoError(f"{run / WEIGHTS_NAME} exists and would be lost; choose another folder")
     torch.manual_seed(schedule.seed)
     network = untrained(start) if isinstance(start, Config) else load_weights(start or SHIPPED)
