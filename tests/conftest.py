@@ -9,10 +9,12 @@ import torch
 from hypothesis import settings
 from PIL import Image
 from skimage import data
+from xxhash import xxh3_128_digest
 
 from photochrom import Colorizer
 from photochrom.cli import main
 from photochrom.model.detector import Detector
+from photochrom.model.engine import Model
 from photochrom.outline.segmenter import Segmenter
 from photochrom.photo.photo import Photo
 
@@ -42,6 +44,23 @@ def remembering(method):
     return remembered
 
 
+def remembering_the_gray_passes(run):
+    """The same for our own passes over the gray photo. Their answers are large, so few are kept."""
+    answers = {}
+
+    def remembered(self, name, arrays):
+        if name not in ("backbone", "gray_encoder"):
+            return run(self, name, arrays)
+        key = self, name, *((a.shape, xxh3_128_digest(a.tobytes())) for a in arrays.values())
+        answers[key] = answer = answers.pop(key, None) or run(self, name, arrays)
+        if len(answers) > 40:
+            del answers[next(iter(answers))]
+        return dict(answer)
+
+    return remembered
+
+
+Model.run = remembering_the_gray_passes(Model.run)
 Segmenter.embed = remembering(Segmenter.embed)
 Detector.propose = remembering(Detector.propose)
 

@@ -34,6 +34,12 @@ def looks(picture, spot, name, radius=4):
     return abs((hue * 360 - HUES[name] + 180) % 360 - 180) < 30 and saturation > 0.15
 
 
+def is_skin(picture, spot, radius=4):
+    """Skin is redder than a sepia tone, whose CIELAB hue lies at 60 degrees or more."""
+    _, a, b = rgb2lab(color_at(picture, spot, radius)[None] / 255)[0]
+    return 8 < np.hypot(a, b) < 40 and 20 < np.degrees(np.arctan2(b, a)) < 58
+
+
 def lightness(picture):
     picture = np.asarray(picture)
     return rgb2lab(picture if picture.ndim == 3 else np.dstack([picture] * 3))[..., 0]

@@ -1,4 +1,4 @@
-"""The shipped weights, on a real photo."""
+"""The shipped weights, on real photos."""
 
 import itertools
 
@@ -6,19 +6,38 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from seeing import FACE, SUIT, SUIT_ELSEWHERE, WALL, color_at, gap, lightness, looks
+from seeing import FACE, SUIT, SUIT_ELSEWHERE, WALL, color_at, gap, is_skin, lightness, looks
+from skimage import data
 
 from photochrom import Colorizer, Hint, PhotochromError
 from photochrom.evaluation import measures
 from photochrom.photo import color
+from photochrom.photo.photo import Photo
 
 
 def test_best_guess_has_skin_and_keeps_the_lightness(best, gray):
     picture = best.to_array()
     assert picture.shape == (512, 512, 3) and picture.dtype == np.uint8
-    assert looks(picture, FACE, "orange")
+    assert is_skin(picture, FACE)
     assert gap(lightness(picture), lightness(gray)) < 0.3
     assert measures.colorfulness(picture) > 20
+
+
+def test_a_sepia_face_is_not_skin(truth):
+    assert is_skin(truth, FACE)
+    assert not is_skin(Image.new("RGB", (9, 9), "#a08060"), (4, 4))
+
+
+def test_colour_keeps_its_floor_on_a_fixed_set(colorizer):
+    """The weights of 0.2.0 give a ΔE of 8.3, a colourfulness of 40 and a detail of 0.51."""
+    scores = []
+    for truth in (data.astronaut(), data.coffee(), data.chelsea(), data.rocket()):
+        gray, true_lab = Photo(truth).gray, measures.lab(truth)
+        ours = measures.compare(colorizer.open(gray).colorize()[0].to_array(), truth, true_lab)
+        assert ours["delta_e"] < 0.75 * measures.delta_e(measures.lab(Photo(gray).rgb()), true_lab)
+        scores.append([ours[name] for name in ("delta_e", "colorfulness", "detail", "variety")])
+    delta_e, colorfulness, detail, variety = np.mean(scores, 0)
+    assert delta_e < 9.3 and colorfulness > 34 and detail > 0.45 and variety > 3
 
 
 def test_variants_differ_and_repeat(session, best):
@@ -30,7 +49,7 @@ def test_variants_differ_and_repeat(session, best):
     assert gap(first[1].to_array(), other[1].to_array()) > 1
     for pair in itertools.combinations([measures.lab(r.to_array()) for r in first], 2):
         assert measures.distance_apart(*pair) > 2
-    assert all(looks(result.to_array(), FACE, "orange") for result in first)
+    assert all(is_skin(result.to_array(), FACE) for result in first)
 
 
 def test_variants_are_no_duller_than_the_best_guess(session):
@@ -70,7 +89,7 @@ def test_a_hint_colours_its_whole_object_and_not_the_face(session, name):
     (result,) = session.colorize(hints=[hint])
     picture = result.to_array()
     assert looks(picture, SUIT, name) and looks(picture, SUIT_ELSEWHERE, name)
-    assert looks(picture, FACE, "orange")
+    assert is_skin(picture, FACE)
     assert result.hints == (hint,)
 
 
@@ -133,7 +152,7 @@ def test_adjust(best, gray):
 def test_suggestions_for_a_face_start_with_skin(session):
     suggestions = session.suggest(*FACE)
     assert len(set(suggestions)) == len(suggestions) > 2
-    assert looks(Image.new("RGB", (1, 1), suggestions[0]), (0, 0), "orange", 0)
+    assert is_skin(Image.new("RGB", (1, 1), suggestions[0]), (0, 0), 0)
 
 
 def test_a_result_shows_itself_in_a_notebook(best):

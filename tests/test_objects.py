@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from seeing import FACE, SUIT, box_mask, gap, lightness, looks
+from seeing import FACE, SUIT, box_mask, gap, is_skin, lightness, looks
 from skimage import data
 from skimage.color import rgb2lab
 
@@ -43,7 +43,7 @@ def test_instances_have_names_boxes_and_masks(session):
 def test_it_refines_the_colour_and_keeps_the_lightness(close, best, gray):
     picture = close.to_array()
     assert close.settings.objects and 0.2 < gap(picture, best.to_array()) < 10
-    assert gap(lightness(picture), lightness(gray)) < 0.3 and looks(picture, FACE, "orange")
+    assert gap(lightness(picture), lightness(gray)) < 0.3 and is_skin(picture, FACE)
 
 
 def test_a_photo_without_objects_gives_the_whole_frame_result(colorizer):
@@ -60,7 +60,7 @@ def test_a_crowd_is_capped(colorizer, gray):
 @pytest.mark.parametrize("color", ["blue", "green"])
 def test_a_described_object_takes_its_colour(session, color):
     picture = session.colorize(text=f"a {color} suit", objects=True)[0].to_array()
-    assert looks(picture, SUIT, color) and looks(picture, FACE, "orange")
+    assert looks(picture, SUIT, color) and is_skin(picture, FACE)
 
 
 def test_strokes_beat_a_description(session):
