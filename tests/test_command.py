@@ -292,7 +292,8 @@ from photochrom.cli import main
 assert not {"torch", "numpy"} & set(sys.modules)
 assert main(["colorize", "missing.jpg"]) == 1 and "torch" not in sys.modules
 assert main(["colorize", sys.argv[1]]) == 0
-extras = set("fastapi ray accelerate transformers skimage matplotlib huggingface_hub".split())
+extras = {"fastapi", "ray", "av", "accelerate", "transformers", "skimage", "huggingface_hub"}
+extras |= {"torch", "scipy", "matplotlib", "pydantic", "tqdm", "coloraide"}
 assert not extras & set(sys.modules), extras & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, photo], check=True)

@@ -59,7 +59,7 @@ def plan_film(job: Job, record: Record, meter: Meter) -> PlannedFilm | Outcome:
     check_replaceable(job.source, job.output, job.film, verdict.permission, verdict.advice)
     with meter(f"Reading {job.source.name}", None) as progress:
         work = FilmWork.plan(job.source, job.output, job.film, record.weights, progress)
-    if not (job.include_color or work.is_monochrome):
+    if job.scope == "batch" and not (job.include_color or work.is_monochrome):
         message = f"{job.source} is already in colour; --include-color repaints it"
         return Outcome(job.source, "color", message=message)
     return PlannedFilm(job, record, verdict, work)

@@ -24,6 +24,10 @@ class Recipe(Controls):
     saturation: float = 1.0
     warmth: float = 0.0
     strip_private: bool = False
+    whole: bool = False
+    negative: bool = False
+    levels: bool = False
+    restore: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ Status = Literal[
     "approved",
     "skipped",
     "color",
+    "gray",
     "negative",
     "film",
     "edited",

@@ -1,20 +1,23 @@
 """Giving outputs names that collide with no original and with no other output."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
-from photochrom.batch.jobs import Job, page_name, variant_names
+from photochrom.batch.jobs import Job, page_name, print_name, variant_names
 from photochrom.batch.resuming import file_digest, origin_of
 from photochrom.errors import PhotoError
 from photochrom.photo.formats import LAYERED, extension
 from photochrom.photo.overwriting import examine
 from photochrom.photo.reading import count_pages
+
+_PRINT = re.compile(r"-print(\d+)", re.IGNORECASE)
 
 
 def keep_apart(jobs: list[Job]) -> list[Job]:
@@ -23,7 +26,9 @@ def keep_apart(jobs: list[Job]) -> list[Job]:
     An output that an earlier run wrote keeps its name, whichever photos have come or gone since.
     """
     originals = {_key(path) for job in jobs for path in (job.source, *job.recipe.files)}
-    claims = [_Claim(job) for job in jobs]
+    # How many prints a page has is not known yet, but only the numbers in photos' names can clash.
+    prints = {int(number) for job in jobs for number in _PRINT.findall(job.source.stem)}
+    claims = [_Claim(job, prints if job.split else ()) for job in jobs]
     wanted = Counter(name for claim in claims for name in claim.names)
     families: dict[tuple[str, str], list[_Claim]] = defaultdict(list)
     for claim in claims:
@@ -52,8 +57,8 @@ def keep_apart(jobs: list[Job]) -> list[Job]:
 class _Claim:
     """A job's wish for names. Number 0 is the plain name, 1 has the photo's ending, and so on."""
 
-    def __init__(self, job: Job) -> None:
-        self.job, self._plain = job, job.output
+    def __init__(self, job: Job, prints: Collection[int]) -> None:
+        self.job, self._plain, self._prints = job, job.output, prints
         try:
             self._pages = count_pages(job.source)
         except PhotoError:  # reading the photo will report it
@@ -80,7 +85,9 @@ class _Claim:
     def _files(self, number: int) -> Iterator[Path]:
         variants = self.job.recipe.variants
         for page in range(self._pages):
-            for name in variant_names(page_name(self._output(number), page, self._pages), variants):
+            whole = page_name(self._output(number), page, self._pages)
+            pictures = whole, *(print_name(whole, one) for one in self._prints)
+            for name in chain(*(variant_names(picture, variants) for picture in pictures)):
                 yield name
                 if self.job.layers:
                     yield from (name.with_suffix(f".{ending}") for ending in LAYERED)

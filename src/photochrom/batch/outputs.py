@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from photochrom.batch.decisions import Decision, Decisions, identity
 from photochrom.batch.filing import write_fix_again
 from photochrom.batch.jobs import Job, Outcome, Status, variant_names
-from photochrom.batch.resuming import Record, Verdict
+from photochrom.batch.resuming import Record, Verdict, stored_treatment
 from photochrom.photo.atomic import ConflictError
 from photochrom.photo.formats import LAYERED, extension
 from photochrom.photo.overwriting import Target, check_not_original, examine, publish
@@ -44,10 +44,18 @@ class Outputs:
         """On the files that are there already."""
         return self._reviewed or [one for one in self._verdicts.values() if one.status]
 
+    @property
+    def prints(self) -> int | None:
+        """How many the page has to be split into, by its output's stamp. None if that is silent."""
+        if any(one.status in ("skipped", "changed") for one in self.found):
+            return 0
+        treatment = stored_treatment(self.found[0].target.stamp) if self.found else {}
+        return len(treatment["prints"]) if isinstance(treatment.get("prints"), list) else None
+
     def write(self, results: Sequence["Result"], stamp: dict[str, str]) -> list[Verdict]:
         """One result for each variant. `stamp` adds to what the job records."""
         if self.is_settled:
-            return self.found
+            return list(self.found)
         finished = []
         for name, result in zip(self._names, results, strict=True):
             write = result.writer(self._job.recipe.strip_private, self._record.stamp | stamp)
@@ -135,11 +143,11 @@ def published(verdict: Verdict, write: Callable[[], Path | None], record: Record
     return Verdict(target, "done", "; ".join(remarks))
 
 
-def outcome_of(job: Job, page: int, verdicts: list[Verdict]) -> Outcome:
+def outcome_of(job: Job, page: int, verdicts: list[Verdict], remark: str = "") -> Outcome:
     """A page has the status of the file that most needs the user's attention."""
     order: tuple[Status, ...] = ("changed", "done", "edited", "approved", "up-to-date", "skipped")
     status = next(s for s in order if any(verdict.status == s for verdict in verdicts))
-    message = "; ".join(verdict.message for verdict in verdicts if verdict.message)
+    message = "; ".join(filter(None, [remark, *(verdict.message for verdict in verdicts)]))
     outputs = tuple(one.target.path for one in verdicts if one.target.state or one.status == "done")
     return Outcome(job.source, status, outputs, page, message, verdicts[0].notes)
 

@@ -16,10 +16,12 @@ from photochrom.film.names import files_of, is_numbered
 from photochrom.photo.digest import sha256
 from photochrom.photo.overwriting import Permission, Target
 
+CONDITION = "Condition"
+"""The property of the stamp that says whether the scan was gray, in colour, faded or a negative."""
 _PARTS = ("source", "settings", "weights")
 _FIRST_SETTINGS = """recolor hints strokes text references protect region objects variants seed
     saturation warmth""".split()
-_LATER_SETTINGS = ("boldness", "strip_private", "looks", "variant")
+_LATER_SETTINGS = "boldness strip_private looks variant whole negative levels restore".split()
 """Release 0.1.0 had none of these. They count only when set, so that its outputs still match."""
 _CONTROLS = ("hints", "strokes", "text", "references", "protect", "edits")
 
@@ -45,7 +47,7 @@ class Record:
         settings = job.film.digest() if job.film else _recipe_digest(job.recipe)
         self._parts = self.source, settings, weights
         self.stamp = {"Recipe": " ".join(self._parts), "Origin": self.origin}
-        automatic = Recipe(strip_private=job.recipe.strip_private)
+        automatic = Recipe(strip_private=job.recipe.strip_private, restore=job.recipe.restore)
         if job.table == "steers":
             self.stamp["SteeredBy"] = "table"
         elif job.scope != "batch" and (job.recipe != automatic or (job.film and job.film.moments)):
@@ -58,7 +60,7 @@ class Record:
         ours = target.state in ("untouched", "unsealed")
         notes = stored_value(target.stamp, "Notes", list)
         verdict = Verdict(target, "changed", notes=tuple(map(str, notes)))
-        if ours and changes == []:
+        if ours and (changes == [] or self._is_for_another_run(target, changes)):
             return replace(verdict, status="up-to-date")
 
         origin = target.stamp.get("Origin", self.origin)
@@ -94,10 +96,32 @@ class Record:
         if len(found) != len(_PARTS):
             return None
         changes = [part for part, a, b in zip(_PARTS, found, self._parts, strict=True) if a != b]
+        # Of all photos, only a page with prints in colour comes out otherwise with this option.
+        if self._job.include_color and "settings" not in changes and _keeps_a_print(target.stamp):
+            changes.append("settings")
         # An archive that release 0.1.0 finished stays finished, though we ship other weights now.
         if target.state == "unsealed" and self._shipped and not self._job.overwrite:
             return [part for part in changes if part != "weights"]
         return changes
+
+    def _is_for_another_run(self, target: Target, changes: list[str] | None) -> bool:
+        """Runs for the gray prints, the faded ones and the negatives of a box share one folder.
+
+        To each, the outputs of the photos that it would pass over are current.
+        """
+        job, stored = self._job, stored_treatment(target.stamp)
+        if job.scope != "batch" or changes is None or "source" in changes:
+            return False
+        is_faded = target.stamp.get(CONDITION) == "faded"
+        if stored.get("negative") and not job.recipe.negative:
+            return True
+        if job.recipe.restore:
+            return not (stored.get("restore") or is_faded)
+        return (
+            bool(stored.get("restore"))
+            and not job.include_color
+            and (is_faded or not job.overwrite)
+        )
 
     def _is_steered(self, target: Target, changes: list[str] | None) -> bool:
         """Whether it holds choices for this one photo that this run would not make again."""
@@ -126,6 +150,17 @@ def stored_value(stamp: dict[str, str], name: str, kind: type) -> Any:
     except ValueError:
         return kind()
     return value if isinstance(value, kind) else kind()
+
+
+def stored_treatment(stamp: dict[str, str]) -> dict[str, Any]:
+    treatment = stored_value(stamp, "Settings", dict).get("treatment")
+    return treatment if isinstance(treatment, dict) else {}
+
+
+def _keeps_a_print(stamp: dict[str, str]) -> bool:
+    treatment = stored_treatment(stamp)
+    kept = (isinstance(one, dict) and one.get("kept") for one in treatment.get("prints") or ())
+    return not treatment.get("restore") and any(kept)
 
 
 def origin_of(job: Job) -> str:

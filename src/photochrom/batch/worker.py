@@ -3,20 +3,22 @@
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from photochrom.batch import screening
 from photochrom.batch.decisions import Decisions
 from photochrom.batch.films import Meter, PlannedFilm, Progress, plan_film
-from photochrom.batch.jobs import Job, Outcome, page_name
+from photochrom.batch.jobs import Job, Outcome, page_name, print_name
 from photochrom.batch.outputs import Outputs, outcome_of
-from photochrom.batch.resuming import Record
+from photochrom.batch.resuming import CONDITION, Record
+from photochrom.batch.screening import Skip
 from photochrom.errors import ModelError, PhotochromError, lacks_memory
 from photochrom.model.config import SHIPPED, fingerprint
 from photochrom.photo.photo import Photo
+from photochrom.photo.prints import Condition
 from photochrom.photo.reading import count_pages, read_photo
-from photochrom.photo.toning import is_monochrome
 from photochrom.result import Result
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ class Colorized(NamedTuple):
     results: list[Result]
     """One for each variant."""
     uncertainty: float
+    condition: Condition = "gray"
 
 
 def _no_meter(label: str, total: int | None) -> AbstractContextManager[Progress]:
@@ -93,31 +96,48 @@ class Worker:
         return Record(job, self._fingerprint, shipped=self._options[0] is None)
 
     def _run_page(self, job: Job, page: int, pages: int) -> Outcome:
-        record = self._record(job)
         name = page_name(job.output, page, pages)
-        outputs = Outputs(job, record, self._decisions_in(name.parent.absolute()), name)
-        if outputs.is_settled:
-            return outcome_of(job, page, outputs.found)
+        decisions = self._decisions_in(name.parent.absolute())
+        outputs_for = cache(partial(Outputs, job, self._record(job), decisions))
+        whole = outputs_for(name)
+        count = whole.prints if job.split else 0
+        if whole.is_settled and count is not None:
+            known = [whole, *(outputs_for(print_name(name, n)) for n in range(1, count + 1))]
+            if all(outputs.is_settled for outputs in known):
+                return outcome_of(job, page, [one for outputs in known for one in outputs.found])
 
         photo = read_photo(job.source, page)
-        if not (job.recipe.recolor or job.include_color or is_monochrome(photo)):
-            message = f"{job.source} is already in colour; --include-color repaints it"
-            return Outcome(job.source, "color", (), page, message)
-        results, uncertainty = self._colorize(photo, job)
-        return outcome_of(job, page, outputs.write(results, {"Uncertainty": f"{uncertainty:.4f}"}))
+        made = screening.skip_unseen(job, photo) or self._colorize(photo, job)
+        if isinstance(made, Skip):
+            return Outcome(job.source, made.status, (), page, made.message)
+        stamp = {"Uncertainty": f"{made.uncertainty:.4f}", CONDITION: made.condition}
+        verdicts = whole.write(made.results, stamp)
+        prints = zip(*(result.split() for result in made.results), strict=True) if job.split else ()
+        for number, variants in enumerate(prints, 1):
+            verdicts += outputs_for(print_name(name, number)).write(variants, stamp)
+        return outcome_of(job, page, verdicts, screening.remark(job, made.condition))
 
-    def _colorize(self, photo: Photo, job: Job) -> Colorized:
+    def _colorize(self, photo: Photo, job: Job) -> Colorized | Skip:
         recipe = job.recipe
         photo.gray  # noqa: B018 - worked out now, while another photo has the model
         with self._model:
-            session = self._colorizer.open(photo)
+            session = self._colorizer.open(
+                photo,
+                whole=recipe.whole or recipe.recolor,
+                negative=recipe.negative,
+                levels=recipe.levels,
+                restore=recipe.restore,
+                include_color=job.include_color,
+            )
+            if skip := screening.skip_seen(job, session):
+                return skip
             start = session.original() if recipe.recolor else None
-            count = recipe.variant - 1 + recipe.variants
-            results = session.follow(recipe, start, (), count, recipe.seed)[recipe.variant - 1 :]
-            uncertainty = session.maker.encoded.uncertainty
-        return Colorized(
-            [one.adjust(recipe.saturation, recipe.warmth) for one in results], uncertainty
-        )
+            first = recipe.variant - 1
+            drawn = session.follow(recipe, start, (), first + recipe.variants, recipe.seed)[first:]
+            condition = "color" if recipe.recolor else screening.condition_of(session)
+            uncertainty = session.uncertainty
+        adjusted = (result.adjust(recipe.saturation, recipe.warmth) for result in drawn)
+        return Colorized([screening.with_advice(one) for one in adjusted], uncertainty, condition)
 
 
 def _attempt(job: Job, page: int, work: Callable[[], _Result]) -> _Result | Outcome:

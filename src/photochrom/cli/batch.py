@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
     sweep(path for outcome in outcomes for path in outcome.outputs)
     if gallery:
         print(gallery.write(outcomes))
-    return summarize(outcomes, single)
+    return summarize(outcomes, single, options.command == "restore")
 
 
 def _plan(options: argparse.Namespace) -> tuple[list[Job], Destination]:
@@ -75,7 +75,8 @@ def _plan(options: argparse.Namespace) -> tuple[list[Job], Destination]:
         Path(),
         recipe,
         layers=options.layers,
-        include_color=options.include_color or single,
+        include_color=options.include_color,
+        split=options.split,
         overwrite=options.overwrite,
         scope="file" if destination.is_file else "photo" if single else "batch",
     )
@@ -106,11 +107,14 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         warmth=options.warmth,
         boldness=options.boldness,
         strip_private=options.strip_private,
+        whole=options.whole,
+        negative=options.negative,
+        levels=options.levels,
+        restore=options.command == "restore",
     )
     check_draw(recipe.variants, recipe.seed)
     check_adjustment(recipe.saturation, recipe.warmth)
-    if recipe.text:
-        parse(recipe.text)
+    parse(recipe.text or "")
     return recipe
 
 

@@ -26,10 +26,15 @@ def add_to(commands: Commands) -> None:
     recolor.add_argument(
         "--region", type=Path, metavar="MASK", help="default: the objects that the controls name"
     )
-    for command, parser in {"colorize": colorize, "recolor": recolor}.items():
-        parser.set_defaults(run=_run, command=command, region=None)
+    restore = commands.add_parser("restore", help="mend colour prints and slides that have faded")
+    restore.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="photos or folders")
+    for command, parser in {"colorize": colorize, "recolor": recolor, "restore": restore}.items():
+        absent = dict.fromkeys(("whole", "split", "negative", "levels", "include_color"), False)
+        parser.set_defaults(run=_run, command=command, region=None, **absent)
         _add_color_options(parser)
-        _add_file_options(parser)
+        if parser is not recolor:
+            _add_scan_options(parser)
+        _add_file_options(parser, repaints=parser is not restore)
         add_model_options(parser)
     film.add_options(colorize)
 
@@ -97,12 +102,23 @@ def _add_color_options(parser: argparse.ArgumentParser) -> None:
     add("--warmth", type=float, default=0.0, metavar="F", help="-1 to 1 (default 0)")
 
 
-def _add_file_options(parser: argparse.ArgumentParser) -> None:
+def _add_scan_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("scans")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--whole", action="store_true", help="take each scan as one picture, and find no prints")
+    add("--split", action="store_true", help="also write each print of a page, straightened")
+    add = group.add_argument
+    add("--negative", action="store_true", help="invert every input first")
+    add("--levels", action="store_true", help="give a foggy print its contrast back")
+
+
+def _add_file_options(parser: argparse.ArgumentParser, repaints: bool) -> None:
     add = parser.add_argument_group("files").add_argument
     add("-o", "--output", metavar="FILE_OR_FOLDER", help="default: NAME-color.EXT beside each")
     add("--format", metavar="EXT", help="jpg, png, tif, webp, avif, heic or jp2")
     add("--layers", action="store_true", help="also write a PSD with the colour as a layer")
-    add("--include-color", action="store_true", help="in a batch, repaint colour photos too")
+    if repaints:
+        add("--include-color", action="store_true", help="repaint colour photos and prints too")
     add(
         "--overwrite",
         action="store_true",

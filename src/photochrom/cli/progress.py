@@ -2,9 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
-
-from tqdm import tqdm
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from photochrom.batch.jobs import Outcome, Status
 from photochrom.batch.report import Report
@@ -14,6 +13,7 @@ _LABELS: dict[Status, str] = {
     "up-to-date": "already done",
     "approved": "kept as approved",
     "skipped": "skipped on request",
+    "gray": "skipped as black-and-white",
     "negative": "skipped as negatives",
     "color": "skipped as colour photos",
     "film": "skipped as films",
@@ -21,6 +21,7 @@ _LABELS: dict[Status, str] = {
     "changed": "kept though out of date",
     "failed": "failed",
 }
+_RESTORING: dict[Status, str] = {"done": "restored", "color": "skipped as not faded"}
 _CURRENT = ("done", "up-to-date", "approved")
 
 
@@ -29,20 +30,24 @@ def follow(
 ) -> list[Outcome]:
     """Show a bar and each problem, and add each outcome to the report as soon as it is known."""
     outcomes = []
-    pace = 0.1 if sys.stderr.isatty() else 30
-    for pages in tqdm(
-        running, total=total, unit="photo", disable=single, mininterval=pace, smoothing=0.05
-    ):
+    say: Callable[[str], None] = partial(print, file=sys.stderr)
+    if not single:
+        from tqdm import tqdm  # one photo need not wait for its import
+
+        pace = 0.1 if sys.stderr.isatty() else 30
+        running = tqdm(running, total=total, unit="photo", mininterval=pace, smoothing=0.05)
+        say = partial(tqdm.write, file=sys.stderr)
+    for pages in running:
         for outcome in pages:
             if outcome.message and (single or outcome.status != "skipped"):
-                tqdm.write(f"photochrom: {outcome.message}", sys.stderr)
+                say(f"photochrom: {outcome.message}")
             for note in outcome.notes if outcome.status == "done" else ():
-                tqdm.write(f"{outcome.source}: {note}", sys.stderr)
+                say(f"{outcome.source}: {note}")
             outcomes.append(report.add(outcome) if report else outcome)
     return outcomes
 
 
-def summarize(outcomes: list[Outcome], single: bool) -> int:
+def summarize(outcomes: list[Outcome], single: bool, restoring: bool) -> int:
     """Returns the exit status: 1 unless every output that was asked for is current, or edited."""
     counts = Counter(outcome.status for outcome in outcomes)
     if single:
@@ -50,9 +55,6 @@ def summarize(outcomes: list[Outcome], single: bool) -> int:
             for path in outcome.outputs if outcome.status in _CURRENT else ():
                 print(path if outcome.status == "done" else f"{path} is up to date")
     else:
-        print(
-            ", ".join(
-                f"{counts[status]} {label}" for status, label in _LABELS.items() if counts[status]
-            )
-        )
+        labels = _LABELS | _RESTORING if restoring else _LABELS
+        print(", ".join(f"{counts[one]} {label}" for one, label in labels.items() if counts[one]))
     return int(bool(counts["failed"] or counts["changed"]))

@@ -10,6 +10,7 @@ import numpy as np
 from photochrom.editor.document import UnknownDocumentError
 from photochrom.editor.store import Store
 from photochrom.errors import ControlError, PhotochromError, PhotoError
+from photochrom.layering.scan import stored_treatment
 from photochrom.photo.overwriting import REVIEW, examine
 from photochrom.photo.resample import resize
 from photochrom.photo.writing import to_8_bits
@@ -18,7 +19,7 @@ from photochrom.result import Result, Settings
 from photochrom.review.catalog import Catalog
 from photochrom.review.originals import Originals
 from photochrom.review.pictures import Picture
-from photochrom.session import Colorizer
+from photochrom.session import Colorizer, Session
 
 _MOST_UNCHANGED = 3
 """Of the documents that were only looked at, older ones are taken out of the editor again."""
@@ -128,7 +129,7 @@ def _source(picture: Picture, path: Path, page: int) -> Source:
 
 
 def _remade(colorizer: Colorizer, original: Source, output: Path) -> Project:
-    result = colorizer.open(original.photo).remake(output)
+    result = Session(colorizer, original.photo, stored_treatment(output)).remake(output)
     # The editor applies these two above all layers, where they also reach another variant.
     undone = 1 / (result.settings.saturation or 1)
     stack = result.stack.adjusted(undone, -result.settings.warmth * undone)

@@ -105,7 +105,9 @@ def pictures_in(decisions: Decisions, prefix: str, outputs: Outputs) -> list[Pic
             if name in loose and loose[name].identity == identity
         }
         if here or decision.choice == "skipped":  # an approval ends with its files
-            made, chosen = (_among(files, here, outputs) for files in (decision.made, decision.files))
+            made, chosen = (
+                _among(files, here, outputs) for files in (decision.made, decision.files)
+            )
             key = decision.picture, decision.origin
             pictures[key] = Picture(decisions, prefix, *key, made, here or chosen, decision)
     for key, group in _grouped(loose).items():
