@@ -40,7 +40,7 @@ class GrayFeatures:
     lightness: Tensor
     """(B, 1, 8R, 8C) in 0..1."""
     dissimilarity: Tensor
-    """(B, N, N): near 0 for two cells of one object, and 4 or more for strangers."""
+    """(B, N, N): a squared distance, near 0 for two cells of one object and 4 or more otherwise."""
     attention_bias: Tensor
     """(B, heads, N, N): the bias of attention."""
 
@@ -49,7 +49,7 @@ class GrayFeatures:
         return self.pixels.shape[2] // SUBCELLS, self.pixels.shape[3] // SUBCELLS
 
     def object_weights(self) -> Tensor:
-        """(B, N, N): for each cell, shares of the cells on its own object."""
+        """(B, N, N): for each cell, weights that average over the cells of its object."""
         return (-0.8 * self.dissimilarity).softmax(-1)
 
 

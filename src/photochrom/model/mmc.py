@@ -162,8 +162,9 @@ class Patch:
 def merge(patches: Sequence[Patch], like: Tensor) -> tuple[Tensor, Tensor]:
     """The change to chroma `like` (2, H, W), and where the plain and the described objects lie.
 
-    The more confident object wins an overlap, except that words beat silence, and a part beats
-    the whole that holds it: a face is seen better in its own crop. Between objects, crops blend.
+    The more confident object wins an overlap, except that a described object beats the others, and
+    a part beats the whole that holds it: a face is seen better in its own crop. Between objects,
+    crops blend.
     """
     change, cover = torch.zeros_like(like), torch.zeros_like(like)
     weight = torch.zeros_like(like[:1])

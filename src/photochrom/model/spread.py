@@ -69,6 +69,7 @@ class Spread(nn.Module):
             gram = (pairs * among[:, :, :, None, :, None]).sum(1).view(batch, 2 * count, -1)
             noise = (self.log_noise.exp() + 2e-3) / hints.weight.clamp(min=1e-3) ** 2
             gram = gram + torch.diag_embed(noise.repeat_interleave(2, 1))
+            # The regression's weights: (K + noise)^-1 times the residuals at the hints.
             pull = torch.linalg.solve_ex(gram, missed.flatten(1)).result.view(batch, 1, count, 2, 1)
             pulls = (own * pull).sum(-2).mT.unbind(1)
             sums = torch.stack([p @ kernel.mT for p, kernel in zip(pulls, kernels, strict=True)], 1)

@@ -37,7 +37,7 @@ class _Roles:
 
     styled: slice
     """These get a random style, and the rest get zeros."""
-    told: slice
+    conditioned: slice
     """These get hints or tokens."""
     paired: slice
     """These are colorized a second time, trimmed."""
@@ -88,30 +88,34 @@ class FrameObjective(Objective):
         network, fine, natural = self.network, examples.seen.fine, examples.chroma
         size = len(fine)
         roles, codebook = _Roles.of(size), network.codebook.codes.detach()
-        told, styled = roles.told, roles.styled
+        conditioned, styled = roles.conditioned, roles.styled
         thing = Thing.find(natural)
-        given = reveal(natural[told], fine[told], examples_of(thing, told))
-        truth = torch.cat([natural[: told.start], given.truth, natural[told.stop :]])
-        known = F.pad(given.known, (0, 0, told.start, size - told.stop))
+        given = reveal(natural[conditioned], fine[conditioned], examples_of(thing, conditioned))
+        truth = torch.cat([natural[: conditioned.start], given.truth, natural[conditioned.stop :]])
+        known = F.pad(given.known, (0, 0, conditioned.start, size - conditioned.stop))
         style = F.pad(random_styles(styled.stop, self.device), (0, 0, 0, size - styled.stop))
 
         with self.running():
             features, gray, prior = self._look(examples.seen)
             latents = network.color_encoder(truth, fine)
-            tokens, asked = network.codebook(latents), examples_of(gray, told)
-            silent = network.transformer.weigh(gray, prior, None)
-            evidence = network.transformer.weigh(asked, examples_of(prior, told), given.hints)
+            tokens, asked = network.codebook(latents), examples_of(gray, conditioned)
+            unhinted = network.transformer.weigh(gray, prior, None)
+            evidence = network.transformer.weigh(
+                asked, examples_of(prior, conditioned), given.hints
+            )
             logits, codes = network.transformer(
                 gray,
                 prior,
-                _put(silent, told, evidence),
+                _put(unhinted, conditioned, evidence),
                 codebook,
                 tokens.where(known, MASK),
                 style,
             )
             field = network.decoder(codes, gray, style=style)
-            hinted = network.decoder.through_hints(examples_of(field, told), asked, given.hints)
-            result, expected = _put(field, told, hinted).at(fine), prior.field.at(fine)
+            hinted = network.decoder.through_hints(
+                examples_of(field, conditioned), asked, given.hints
+            )
+            result, expected = _put(field, conditioned, hinted).at(fine), prior.field.at(fine)
 
         style_loss, discriminator = self.style_loss(
             *(maps[styled] for maps in (result, truth, fine)),
@@ -122,7 +126,7 @@ class FrameObjective(Objective):
         )
         # Known cells count a little, so that their probabilities settle on their own token.
         token_errors = losses.cross_entropy(logits, latents, codebook) * (1 - 0.9 * known)
-        missed = halved(truth - expected)[told, :, ::STRIDE, ::STRIDE]
+        missed = halved(truth - expected)[conditioned, :, ::STRIDE, ::STRIDE]
         terms = {
             "tokens": token_errors,
             "spread": losses.log_mse(evidence.change, missed),
@@ -132,7 +136,7 @@ class FrameObjective(Objective):
             "steadiness": self._unsteadiness(examples, result, style, roles.paired),
             **_prior_losses(prior, expected, natural, codebook),
             **_picture_losses(result, truth, style, thing),
-            **_hint_losses(result[told], given),
+            **_hint_losses(result[conditioned], given),
             **self._autoencoder_losses(latents, tokens, gray, truth, roles.rebuilt),
             **self._teacher_losses(features, examples),
         }

@@ -103,8 +103,8 @@ def implausibility(cells: Tensor, logits: Tensor, codebook: Tensor) -> Tensor:
         as_strong = -2 * ((sizes + 0.03) / (size + 0.03)).log().square()
         probabilities = (logits.float() + as_strong).softmax(-1)
     same_hue = (10 * ((cells / size) @ (codebook.T / sizes) - 1)).exp()
-    surprise = -((probabilities * same_hue).sum(-1) + 1e-3).log()
-    return (surprise * size[..., 0].detach().clamp(max=0.25)).mean(1)
+    negative_log_likelihood = -((probabilities * same_hue).sum(-1) + 1e-3).log()
+    return (negative_log_likelihood * size[..., 0].detach().clamp(max=0.25)).mean(1)
 
 
 def cross_entropy(logits: Tensor, latents: Tensor, codebook: Tensor) -> Tensor:

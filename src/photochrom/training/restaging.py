@@ -34,7 +34,7 @@ _STAGES = {
     NIGHT: {"sky": _Look(264, 0.25), "": _Look(258, 0.15, 0.65)},
     WARM: {"": _Look(72, 0.27, 0.55)},
 }
-_ODDS = np.array((5, 5, 1, 1.5, 1, 1.5, 1.5, 1))
+_FREQUENCIES = np.array((5, 5, 1, 1.5, 1, 1.5, 1.5, 1))
 _OUTDOORS, _INDOORS = 0.7, 0.15
 """The shares of such photos that are restaged."""
 
@@ -49,7 +49,7 @@ def restage(
     paint = np.zeros((len(lightness), 3), np.float32)
     if random.random() > (_OUTDOORS if is_outdoors else _INDOORS):
         return None, paint
-    wordings = list(_STAGES)[random.choice(len(_ODDS), p=_ODDS / _ODDS.sum())]
+    wordings = list(_STAGES)[random.choice(len(_FREQUENCIES), p=_FREQUENCIES / _FREQUENCIES.sum())]
     chance = resize(random.standard_normal((4, 4), np.float32), side, side).ravel()
     sway = 3 * (np.arange(side**2) // side / side - 0.3) + 2 * (lightness - 0.55) + 0.7 * chance
     room = np.minimum(lightness / 0.4, (1.15 - lightness) / 0.35).clip(0.15, 1)

@@ -79,7 +79,7 @@ class StyleLoss(nn.Module):
         with mixed_precision(device, fast_dtype(device)):
             fake, real = self.discriminator(pictures, *about).chunk(2)
             looks = perceptual(ours[:perceived], truth[:perceived], lightness[:perceived])
-        wishes = (
+        terms = (
             losses.implausibility(rows_of(F.avg_pool2d(ours, FINE)), logits.detach(), codebook),
             losses.palette(*halved(pictures).chunk(2)),
             looks,
@@ -87,14 +87,17 @@ class StyleLoss(nn.Module):
             losses.mean(losses.distance(ours, truth)),
         )
         gradients = torch.stack(
-            [torch.autograd.grad(wish.sum(), ours, retain_graph=True)[0] for wish in wishes]
+            [torch.autograd.grad(term.sum(), ours, retain_graph=True)[0] for term in terms]
         ).nan_to_num(0, 0, 0)
         pull = (gradients[:STYLES] * self._scales(gradients, style)[..., None, None, None]).sum(0)
 
         # Relativistic: a true photo must score above the result for the same gray photo.
-        caught = F.softplus(fake - real).mean()
+        relativistic = F.softplus(fake - real).mean()
         decay = 2e-3 * (fake.square() + real.square()).mean()
-        discriminator = torch.where(caught > _DISCRIMINATOR_WON, caught, caught.detach()) + decay
+        discriminator = (
+            torch.where(relativistic > _DISCRIMINATOR_WON, relativistic, relativistic.detach())
+            + decay
+        )
         return (result * pull).sum((1, 2, 3)), discriminator
 
     @torch.no_grad()
