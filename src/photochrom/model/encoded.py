@@ -125,7 +125,7 @@ class Encoded:
     def descriptors(self) -> Floats:
         """(rows, columns, D): unit vectors, whose products tell how alike cells are in kind."""
         taps = self._seen["features"].reshape(self.rows, self.columns, len(TAPS), -1)
-        scales = np.sqrt(np.float32(_TAP_SHARES) / np.einsum("...i,...i", taps, taps))
+        scales = np.sqrt(np.array(_TAP_SHARES, np.float32) / np.einsum("...i,...i", taps, taps))
         return np.asarray(taps * scales[..., None]).reshape(self.rows, self.columns, -1)
 
     @cached_property

@@ -49,10 +49,9 @@ def refine(
 
 def canvas_of(encoded: Encoded, boldness: float) -> Canvas:
     """With no colour on it yet."""
-    given = encoded.arrays | {
-        "style": np.array([style_of(boldness)], np.float32),
-        "tokens": np.full((1, encoded.rows * encoded.columns), MASK, np.int64),
-    }
+    given = dict(encoded.arrays)
+    given["style"] = np.array([style_of(boldness)], np.float32)
+    given["tokens"] = np.full((1, encoded.rows * encoded.columns), MASK, np.int64)
     tensors = encoded.model.torch.tensors(given | encoded.model.run("transformer", given))
     lightness = tensors["leveled"]
     no_color = lightness.new_zeros(1, 2, *lightness.shape[2:])
