@@ -4,25 +4,36 @@ import copy
 from functools import cache
 
 import pytest
+import xxhash
+
+from photochrom import Session
 
 _SESSIONS = {}
 
 
 @pytest.fixture(scope="module")
 def remembering(colorizer, session):
-    """It encodes each photo once, and draws each of its variants once."""
+    """It encodes each photo once for each treatment, and draws each of its variants once."""
 
-    def remembered(opened):
-        opened.maker = copy.copy(opened.maker)
-        opened.maker.whole = cache(opened.maker.whole)
-        return opened
+    def remembered(photo, how, make):
+        digest = xxhash.xxh3_64_digest(photo.pixels.tobytes())
+        if (digest, how) not in _SESSIONS:
+            opened = copy.copy(make())
+            opened.maker = copy.copy(opened.maker)
+            opened.maker.whole = cache(opened.maker.whole)
+            _SESSIONS[digest, how] = _SESSIONS.setdefault((digest, opened.treatment), opened)
+        return _SESSIONS[digest, how]
 
-    def open_once(photo):
-        if (key := photo.pixels.tobytes()) not in _SESSIONS:
-            is_shared = key == session.photo.pixels.tobytes()
-            _SESSIONS[key] = remembered(copy.copy(session) if is_shared else colorizer.open(photo))
-        return _SESSIONS[key]
+    def open_once(photo, **switches):
+        how = frozenset(name for name, is_on in switches.items() if is_on)
+        return remembered(photo, how, lambda: colorizer.open(photo, **switches))
 
+    def open_as_stored(_, photo, treatment):
+        return remembered(photo, treatment, lambda: Session(colorizer, photo, treatment))
+
+    remembered(session.photo, frozenset(), lambda: session)
     one = copy.copy(colorizer)
     one.open = open_once
-    return one
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("photochrom.editor.commands.Session", open_as_stored)
+        yield one

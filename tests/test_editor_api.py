@@ -221,6 +221,10 @@ def warmth(picture):
 
 def test_words_without_one_plain_colour_go_through_mmc(opened, session, tmp_path):
     plain = opened.pixels()
+    asked = (
+        opened.client.get("/api/needs-detector", params={"text": t}) for t in ("dusk", "a car")
+    )
+    assert [answer.json() for answer in asked] == [False, True]
     assert warmth(opened.do("words", text="at sunset")) > warmth(plain) + 2
     (scene,) = opened.rows
     assert (scene["name"], scene["kind"]) == ("sunset", "scene")

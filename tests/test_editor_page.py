@@ -17,9 +17,9 @@ from playwright.sync_api import expect
 from remembering import remembering
 from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, color_at, gap, looks
 
-from photochrom import ModelError
 from photochrom.editor.app import create_app
 from photochrom.editor.store import Store
+from photochrom.model.pretrained import Pretrained
 from photochrom.outline import Outliner
 
 
@@ -216,6 +216,10 @@ def test_droppers_suggestions_and_palettes(editor, tab, gray):
     expect(menu).not_to_contain_text("Cloth")
     menu.select_option("Restore the starters")
     expect(menu).to_contain_text("Cloth")
+    page.get_by_label("Words", exact=True).fill("for this photo alone")
+    editor.open(gray)
+    expect(page.locator("#suggestions button")).to_have_count(0)
+    expect(page.get_by_label("Words", exact=True)).to_be_empty()
 
 
 @pytest.mark.parametrize(
@@ -259,25 +263,29 @@ def test_a_persons_hair_is_one_click_and_her_look_can_be_saved(editor):
     assert looks(editor.screen(), HAIR, "green")
 
 
-def test_a_slow_download_and_its_failure_lose_no_click(tab, gray, monkeypatch):
-    gate, prepare = threading.Event(), Outliner.prepare
+def test_a_slow_download_and_its_failure_lose_no_click(tab, gray, monkeypatch, tmp_path):
+    gate, model = threading.Event(), Pretrained("test/segmenter", "0" * 40, 1, {"weights": ""})
 
-    def failing(outliner):
+    def broken_download(*arguments, **options):
+        (model.home / "blobs").mkdir(parents=True)
+        (model.home / "blobs" / "weights.incomplete").write_bytes(bytes(400_000))
         gate.wait(120)
-        raise ModelError("cannot download the segmenter")
+        raise ConnectionError("the line went dead")
 
-    monkeypatch.setattr(Outliner, "prepare", failing)
-    monkeypatch.setattr("photochrom.editor.app.downloads", lambda: {"segmenter": 0.4})
+    monkeypatch.setattr(Pretrained, "home", tmp_path)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", broken_download)
+    monkeypatch.setattr(Outliner, "prepare", lambda outliner: model.folder())
     editor = tab().open(gray)
     status = editor.page.locator("#loading")
     editor.color("#9030a0")
     editor.draw("Colour", SUIT)
     expect(status).to_contain_text("Downloading a model")
+    expect(status.locator("progress")).to_have_js_property("value", 0.4)
     editor.draw("Exact", WALL)
     expect(editor.row("Exact paint")).to_be_visible()
     gate.set()
-    expect(status).to_contain_text("cannot download the segmenter. 1 edit is waiting")
-    monkeypatch.setattr(Outliner, "prepare", prepare)
+    expect(status).to_contain_text(re.compile("could not download.*went dead.*1 edit is waiting"))
+    monkeypatch.undo()
     editor.press("Try again")
     assert looks(editor.screen(), SUIT_ELSEWHERE, "purple")
 
@@ -333,6 +341,15 @@ def test_keyboard_touch_and_narrow_screens(editor):
     page.mouse.move(*editor.place((330, 30)))
     page.keyboard.press("h")
     page.keyboard.type("20a040\n")
+    expect(page.locator("#cursor")).not_to_have_attribute("r", "0")
+    left = editor.photo_box()["x"]
+    page.keyboard.down(" ")
+    page.mouse.down()
+    page.mouse.move(*editor.place((350, 30)))
+    page.mouse.up()
+    page.keyboard.up(" ")
+    assert editor.photo_box()["x"] > left + 10
+    page.mouse.move(*editor.place((330, 30)))
     for key in ("x", "Shift+Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     assert looks(editor.screen(), WALL, "green", 1)

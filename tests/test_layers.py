@@ -175,14 +175,20 @@ def test_steps_with_too_many_points_are_abridged_and_say_so():
     }
 
 
-@pytest.mark.parametrize("number", [1, 2])
-def test_a_stored_project_opens_as_it_was_saved(number):
+@pytest.mark.parametrize(
+    ("number", "kinds"),
+    [
+        (1, "automatic reference region exact protect"),
+        (2, "automatic reference region exact protect"),
+        (3, "automatic scene page click exact"),
+    ],
+)
+def test_a_stored_project_opens_as_it_was_saved(number, kinds):
     """Never make these files again: every later release must open just these."""
     project = Project.open(STORED / f"format-{number}.photochrom")
     picture = project.result().to_array()
     assert np.abs(picture.astype(int) - Image.open(STORED / f"format-{number}.png")).max() <= 1
-    kinds = {edit.step.kind for edit in project.work.stack.edits}
-    assert kinds >= {"automatic", "reference", "region", "exact", "protect"}
+    assert {edit.step.kind for edit in project.work.stack.edits} >= set(kinds.split())
     project.write(file := io.BytesIO())
     assert np.array_equal(Project.open(file).result().to_array(), picture)
     assert Project.open(file).revision == project.revision
@@ -208,7 +214,7 @@ def test_format_1_keeps_its_switches_and_a_colour_photos_own_colours():
 @pytest.mark.parametrize(
     ("number", "change", "message"),
     [
-        (1, lambda m: m.update(format=3), "newer Photochrom"),
+        (1, lambda m: m.update(format=4), "newer Photochrom"),
         (1, lambda m: m.update(base=[]), "damaged: base"),
         (1, lambda m: m.update(page=float("inf")), "damaged: page"),
         (1, lambda m: m["base"][0].update(box=[0, 0, float("inf"), 9]), "damaged: base.0.box"),
@@ -223,6 +229,8 @@ def test_format_1_keeps_its_switches_and_a_colour_photos_own_colours():
         (2, lambda m: m["layers"][1].update(brushes=[{"path": [], "radius": 1}]), "needs points"),
         (2, lambda m: m["layers"][1]["step"].update(path=[[float("nan"), 1]]), "damaged"),
         (2, lambda m: m["settings"].update(boldness=9), "boldness"),
+        (3, lambda m: m["settings"]["treatment"]["prints"][0].update(twin=5), "damaged"),
+        (3, lambda m: m["settings"]["treatment"]["prints"][0].update(corners=[]), "damaged"),
     ],
 )
 def test_a_bad_project_is_refused(number, change, message):

@@ -1,12 +1,14 @@
 """The editor's HTTP API. It names photos by ids of its own, and never by a client's path."""
 
+import io
 import mimetypes
 import tempfile
+import zipfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Literal
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -121,7 +123,7 @@ def make_change(key: str, document: Open, change: Change) -> State:
     if isinstance(command := change.command, messages.Travel):
         document.travel(1 if command.do == "redo" else -1, change.revision)
     else:
-        document.change(lambda work: document.commands.apply(work, command), change.revision)
+        document.change(lambda work: document.treatments.apply(work, command), change.revision)
     return state_of(key, document)
 
 
@@ -154,9 +156,10 @@ def more_variants(key: str, document: Open) -> State:
 def picture(document: Open, view: Annotated[View, Query()]) -> Response:
     """A preview of the result, a variant or the original."""
     project = document.snapshot().project
-    result = replace(project, work=document.commands.tried(project.work, view)).result()
+    work = document.treatments.commands_for(project.work).tried(project.work, view)
+    result = replace(project, work=work).result()
     if view.original:
-        result = Result.original(result.photo, result.settings)
+        result = Result.original(project.source.photo, result.settings)
     box = Box(*map(int, view.box.split(","))).cut_to(result.photo.box) if view.box else None
     if box is not None and not box.area:
         raise ControlError("the box lies outside the photo")
@@ -170,10 +173,17 @@ def thumbnail(store: Documents, key: str) -> Response:
 
 
 @api.get("/photos/{key}/export/{ending}")
-def export(document: Open, ending: Ending, strip_private: bool = False) -> Response:
-    """The picture at full size, `psd` with layers, or `photochrom` for the project."""
+def export(
+    document: Open, ending: Ending, strip_private: bool = False, split: bool = False
+) -> Response:
+    """The picture at full size, `psd` with layers, or `photochrom` for the project.
+
+    With `split` it is a ZIP archive of a page's prints, each straightened.
+    """
     project, stem = document.snapshot().project, stem_of(document.source)
     result, kind = project.result(), str(ending)
+    if split and (ending == "photochrom" or not result.settings.treatment.prints):
+        raise ControlError("only the picture of a page with prints on it can be split")
     if ending == "psd":
         kind = layers_extension(result.photo, result.stack.layers(result.photo, True, hidden=True))
     try:
@@ -182,10 +192,20 @@ def export(document: Open, ending: Ending, strip_private: bool = False) -> Respo
             with (path := Path(folder) / "export").open("w+b") as file:
                 if kind == "photochrom":
                     project.write(file)
+                elif split:
+                    _write_prints(file, result, f"{stem}-color", kind, strip_private)
                 else:
                     result.write(file, kind, strip_private)
             later = BackgroundTask(cleanup.pop_all().close)
     except OSError as error:
         raise PhotoError(f"cannot prepare the export: {error.strerror}") from error
-    name = f"{stem}.{kind}" if kind == "photochrom" else f"{stem}-color.{kind}"
+    name = f"{stem}.{kind}" if kind == "photochrom" else f"{stem}-color.{'zip' if split else kind}"
     return FileResponse(path, filename=name, background=later)
+
+
+def _write_prints(file: BinaryIO, page: Result, stem: str, ending: str, private: bool) -> None:
+    stem = PureWindowsPath(stem).name  # a client's name may hold folders, with either slash
+    with zipfile.ZipFile(file, "w") as archive:
+        for number, one in enumerate(page.split(), 1):
+            one.write(picture := io.BytesIO(), ending, private)
+            archive.writestr(f"{stem}-{number}.{ending}", picture.getvalue())

@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from threading import Lock
@@ -24,13 +24,11 @@ from photochrom.layering import revising
 from photochrom.layering.maker import LayerMaker, Made
 from photochrom.model.materials import MATERIALS
 from photochrom.photo import drawing
-from photochrom.photo.photo import Photo
 from photochrom.photo.reading import decode
-from photochrom.photo.toning import is_monochrome
+from photochrom.photo.treatment import Treatment
 from photochrom.photo.writing import to_8_bits
-from photochrom.project import Work
+from photochrom.project import Source, Work
 from photochrom.project.project import name_of
-from photochrom.result import Settings
 from photochrom.session import Colorizer, Session
 from photochrom.stack import Edit, Stack, new_id
 
@@ -41,36 +39,37 @@ _COLORED = ("click", "words", "region", "exact")
 
 
 class Commands:
-    """For one photo. Each method gives new work, or the same object if nothing changes."""
+    """For one photo under one treatment.
 
-    def __init__(self, colorizer: Colorizer, photo: Photo, data_folder: Path) -> None:
-        self._colorizer, self._photo, self._data_folder = colorizer, photo, data_folder
+    Each method gives new work, or the same object if nothing changes.
+    """
+
+    def __init__(
+        self, colorizer: Colorizer, source: Source, data_folder: Path, treatment: Treatment
+    ) -> None:
+        self._box, self._data_folder = source.photo.box, data_folder
+        self._open = partial(Session, colorizer, source.photo, treatment)
+        self._session: Session | None = None
         self._opening, self._clicking = Lock(), Lock()
         self._last_click: tuple[tuple[Stack, Step], Edit] | None = None
         self._taken_over: WeakKeyDictionary[Outline, Edit] = WeakKeyDictionary()
         """For the outline of a click that took over a row, that row as it was."""
-        self.variants = Variants(lambda: self.maker, photo.box, colorizer.model.fingerprint)
+        self.variants = Variants(lambda: self.maker, self._box, colorizer.model.fingerprint)
 
     @property
     def session(self) -> Session:
         """Opened on first need, since saved work shows without the model."""
         with self._opening:
+            self._session = self._session or self._open()
             return self._session
 
-    @cached_property
-    def _session(self) -> Session:
-        return self._colorizer.open(self._photo)
+    def adopt(self, session: Session) -> None:
+        """Takes a session that has this treatment, in place of opening one."""
+        self._session = self._session or session
 
     @property
     def maker(self) -> LayerMaker:
         return self.session.maker
-
-    def first_work(self) -> Work:
-        settings = Settings(self._colorizer.model.fingerprint)
-        work = Work(Stack((Edit.original(self._photo.box),)), settings)
-        if not is_monochrome(self._photo):  # a plain colour photo opens without the model
-            return work
-        return self.variants.numbered(work, 1) if self.maker.is_gray else work
 
     def apply(self, work: Work, command: messages.Editing) -> Work:
         match command:
@@ -123,7 +122,7 @@ class Commands:
         return work if stack is work.stack else replace(work, stack=stack)
 
     def _edited(self, stack: Stack, command: messages.Editing) -> Stack:
-        box = self._photo.box
+        box = self._box
         match command:
             case messages.Click():
                 step = self._step_of(command)
@@ -183,7 +182,7 @@ class Commands:
 
     def _placed(self, step: Step) -> Step:
         """With evenly spaced points along its path, and none if it misses the photo."""
-        return strokes.along(step, self._photo.box, self.maker.encoded.cell_size)
+        return strokes.along(step, self._box, self.maker.encoded.cell_size)
 
     def _step_of(self, click: messages.Click) -> Step:
         return self._placed(Step("click", click.path, click.level, color=click.color.lower()))
@@ -263,7 +262,7 @@ class Commands:
             return rest
         edits, notes = self.maker.make(Step("reference"), stack, photos)
         # One that gives nothing still gets its row, since its colours can be picked.
-        nothing = Edit("Reference", Step("reference"), Outline.empty(self._photo.box), None)
+        nothing = Edit("Reference", Step("reference"), Outline.empty(self._box), None)
         edit = replace(edits[0] if edits else nothing, pictures=pictures, notes=tuple(notes))
         if earlier:
             edit = replace(edit, id=earlier[0].id, strength=earlier[0].strength)

@@ -9,6 +9,7 @@ from threading import RLock
 from typing import NamedTuple
 
 from photochrom.editor.commands import Commands
+from photochrom.editor.treatments import Treatments
 from photochrom.editor.variants import DRAWN_TOGETHER
 from photochrom.errors import ControlError, PhotochromError
 from photochrom.photo.atomic import ConflictError, Version, locked, version_of
@@ -52,18 +53,22 @@ class Document:
         if new is None:
             self._read(None)
         source = new if isinstance(new, Source) else (new or self._project).source
-        self.commands = Commands(colorizer, source.photo, folder.parent)
+        self.treatments = Treatments(colorizer, source, folder.parent)
         if isinstance(new, Source):
-            work = self.commands.first_work()
-            new = Project(
-                source, work, 1 + DRAWN_TOGETHER * (self.commands.variants.chosen(work) or 0)
-            )
+            work = self.treatments.first_work()
+            is_colorized = work.stack.edits[0].chroma is not None
+            new = Project(source, work, 1 + DRAWN_TOGETHER * is_colorized)
         if new is not None:
             self._save(new, [new.work], 0)
 
     @property
     def source(self) -> Source:
         return self._project.source
+
+    @property
+    def commands(self) -> Commands:
+        """Those for the present treatment."""
+        return self.treatments.commands_for(self.snapshot().project.work)
 
     def snapshot(self) -> Snapshot:
         with self._lock:

@@ -10,6 +10,7 @@ from photochrom.controls.looks import Look
 from photochrom.controls.outlines import Outline
 from photochrom.controls.steps import Brush, Polyline, Step
 from photochrom.controls.strokes import check_inside
+from photochrom.controls.text import instructions_in
 from photochrom.editor.commands import layer_of
 from photochrom.editor.dependencies import Documents, Open
 from photochrom.editor.messages import Anatomy, Choice, Click, Color, Found, NewLook, Shape, Trim
@@ -40,6 +41,12 @@ def prepare(document: Open, model: Literal["segmenter", "detector"]) -> None:
             document.change(document.commands.named, undoable=False)
 
 
+@api.get("/needs-detector")
+def needs_detector(text: str) -> bool:
+    """Whether words name things to find. "At sunset" need not wait for that large model."""
+    return any(phrase.words for phrase in instructions_in(text, True, True).phrases.values())
+
+
 @api.get("/photos/{key}/suggestions")
 def suggestions(document: Open, x: float, y: float) -> list[str]:
     """Colours that the model finds likely at a pixel."""
@@ -50,8 +57,8 @@ def suggestions(document: Open, x: float, y: float) -> list[str]:
 def color_at(document: Open, x: float, y: float) -> str:
     """The colour of a pixel before saturation and warmth, so that painting it gives the same."""
     project = document.snapshot().project
-    check_inside(x, y, photo := project.source.photo)
-    plain = Result(photo, project.work.stack, project.work.settings)
+    check_inside(x, y, project.photo)
+    plain = Result(project.photo, project.work.stack, project.work.settings)
     pixel = plain.preview(1, Box(int(x), int(y), int(x) + 1, int(y) + 1))
     return f"#{pixel.tobytes().hex()}"
 
@@ -132,7 +139,7 @@ def list_looks(store: Documents) -> list[Look]:
 def save_look(store: Documents, document: Open, new: NewLook) -> Look:
     """Keep the colours that one of the people has now."""
     project = document.snapshot().project
-    plain = Result(project.source.photo, project.work.stack, project.work.settings)
+    plain = Result(project.photo, project.work.stack, project.work.settings)
     step = Step("click", thing=new.thing)
     look = document.commands.maker.look_of(plain, new.name, step, new.clothes_only)
     look.save(new.overwrite, store.root)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from photochrom.controls.notes import Note
 from photochrom.controls.steps import Kind
+from photochrom.photo.prints import Condition
 from photochrom.result import MOST_SATURATION, MOST_VARIANTS
 
 Number = Annotated[float, Field(ge=-1e6, le=1e6, allow_inf_nan=False)]
@@ -122,6 +123,22 @@ class Adjust(BaseModel):
     boldness: Share | None = None
 
 
+class Switches(BaseModel):
+    """As `Colorizer.open` takes them."""
+
+    negative: bool | None = None
+    levels: bool | None = None
+    restore: bool | None = None
+    whole: bool | None = None
+    include_color: bool | None = None
+
+
+class Treat(Switches):
+    """Read the scan anew, with the switches that are given. The layers stay."""
+
+    do: Literal["treat"]
+
+
 class ChooseVariant(BaseModel):
     do: Literal["variant"]
     number: int = Field(ge=0, le=MOST_VARIANTS, description="0 is the photo's own colours")
@@ -155,7 +172,7 @@ Editing = (
 
 class Change(BaseModel):
     revision: str | None = Field(None, description="If given and not the latest, the answer is 409")
-    command: Editing | Travel = Field(discriminator="do")
+    command: Editing | Treat | Travel = Field(discriminator="do")
 
 
 class View(BaseModel):
@@ -204,6 +221,13 @@ class Row(BaseModel):
     notes: list[Note]
 
 
+class Scan(Switches):
+    condition: Condition | None
+    has_color: bool = Field(description="Whether any of it has colours that could be restored")
+    prints: int = Field(description="0 for a scan that is one picture")
+    kept_prints: int
+
+
 class State(BaseModel):
     id: str
     revision: str
@@ -216,6 +240,7 @@ class State(BaseModel):
     transparent: bool
     pages: int
     page: int
+    scan: Scan
     layers: list[Row] = Field(description="From the top down, without the automatic colour")
     notes: list[Note]
     saturation: float

@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 from photochrom.controls.notes import Note
 from photochrom.controls.text import shade_of
 from photochrom.editor.document import Document
-from photochrom.editor.messages import Row, State
+from photochrom.editor.messages import Row, Scan, State, Switches
 from photochrom.errors import ControlError
 from photochrom.model.pretrained import OWL_VIT
 from photochrom.photo.formats import ENDINGS
 from photochrom.photo.reading import pages_in
-from photochrom.project import Source
+from photochrom.project import Source, Work
 from photochrom.project.project import name_of
 from photochrom.stack import Composition, Edit
 
@@ -34,13 +34,14 @@ def state_of(key: str, document: Document) -> State:
         transparent=source.photo.alpha is not None,
         pages=pages_in(io.BytesIO(source.data)),
         page=source.page,
+        scan=_scan(work),
         layers=[_row(edit, composition) for edit in composition.edits[:0:-1]],
         notes=[_plain(note) for note in work.stack.notes],
         saturation=work.settings.saturation,
         warmth=work.settings.warmth,
         boldness=work.settings.boldness,
         variants=project.variants,
-        chosen=document.commands.variants.chosen(work),
+        chosen=document.treatments.commands_for(work).variants.chosen(work),
         has_detector=OWL_VIT.home.is_dir(),
         can_undo=can_undo,
         can_redo=can_redo,
@@ -52,6 +53,18 @@ def stem_of(source: Source) -> str:
     path = PurePosixPath(source.name)
     stem = path.stem if path.suffix[1:].lower() in ENDINGS else path.name
     return f"{stem}-page{source.page + 1}" if pages_in(io.BytesIO(source.data)) > 1 else stem
+
+
+def _scan(work: Work) -> Scan:
+    treatment = work.settings.treatment
+    conditions = {work.condition, *(one.condition for one in treatment.prints)}
+    return Scan(
+        **{name: getattr(treatment, name) for name in Switches.model_fields},
+        condition=work.condition,
+        has_color=bool(conditions & {"color", "faded", None}),
+        prints=len(treatment.prints),
+        kept_prints=sum(one.kept for one in treatment.prints),
+    )
 
 
 def _row(edit: Edit, composition: Composition) -> Row:

@@ -1,6 +1,6 @@
 """`LayerMaker`: from one step to its layers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, reduce
 from itertools import takewhile
@@ -41,7 +41,7 @@ from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
 from photochrom.photo.reading import Picture
 from photochrom.photo.resample import resize, values_at
-from photochrom.photo.toning import is_monochrome, shows_colors_of
+from photochrom.prints.condition import is_gray
 from photochrom.result import Result, Settings
 from photochrom.stack import SAME_THING, Edit, Stack
 
@@ -65,14 +65,21 @@ class Made(NamedTuple):
 class LayerMaker:
     """For one photo. `allowed` is that of `Limits`."""
 
-    def __init__(self, encoded: Encoded, sampling: Sampling) -> None:
+    def __init__(
+        self, encoded: Encoded, sampling: Sampling, scene: Callable[[], Encoded] | None = None
+    ) -> None:
+        """`scene` gives MMC one look at the whole photo, if `encoded` is stitched from parts."""
         self.encoded, self.photo, self._sampling = encoded, encoded.photo, sampling
         self.outliner, self.matcher = Outliner(encoded), Matcher(encoded)
-        self.stage = Stage(encoded)
+        self._scene = scene
         self._outlines: dict[int, Region] = {}
         self.parts = lru_cache(MOST_THINGS)(self.outliner.parts)
         self.knows_things = False
         """Whether the detector has run, so that a click can be named "man's coat" at no cost."""
+
+    @cached_property
+    def stage(self) -> Stage:
+        return Stage(self._scene() if self._scene else self.encoded)
 
     def make(
         self,
@@ -147,9 +154,9 @@ class LayerMaker:
 
     def scene(self, step: Step, base: Edit) -> Edit:
         """The colours of `base` as MMC's fusion changes them for words such as "sunset"."""
-        before = self._whole_chroma(base)
-        (chroma,) = self.stage.refine([before], [], step.text or "", base.step.boldness)
-        return Edit(step.text or "", step, Outline.whole(self.photo.box), chroma)
+        before, setting = self._whole_chroma(base), step.text or ""
+        (chroma,) = self.stage.refine([before], [], setting, setting, base.step.boldness)
+        return Edit(setting, step, Outline.whole(self.photo.box), chroma)
 
     def setting(self, step: Step, stack: Stack) -> Edit:
         """A copy of all present colours, for MMC's stage to change when it runs on the turn."""
@@ -342,11 +349,7 @@ class LayerMaker:
 
     @cached_property
     def is_gray(self) -> bool:
-        """Whether the photo is black-and-white or toned, and has no colours of its own."""
-        if not is_monochrome(self.photo):
-            return False
-        guess = self.best_guess.chroma
-        return guess is not None and not shows_colors_of(self.photo, guess)
+        return is_gray(self.encoded)
 
     @cached_property
     def best_guess(self) -> Edit:
@@ -371,7 +374,7 @@ class LayerMaker:
         phrase = read(text).phrases[index]
         setting = "" if index in instructions_in(text, True, True).phrases else phrase.thing
         before, subject = self._whole_chroma(self.best_guess), Subject(outline.draft, 1.0, phrase)
-        (chroma,) = self.stage.refine([before], [subject], setting)
+        (chroma,) = self.stage.refine([before], [subject], phrase.wording, setting)
         return coloring.part_of(chroma, self.encoded.box, outline.box)
 
     def _draw(self, points: HintPoints, step: Step) -> list[Floats]:

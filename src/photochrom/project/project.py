@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,7 +23,9 @@ from photochrom.model.config import style_of
 from photochrom.outline import Region
 from photochrom.photo.atomic import Version, publishing, replacing, version_of
 from photochrom.photo.photo import Photo
+from photochrom.photo.prints import Condition
 from photochrom.photo.reading import decode
+from photochrom.photo.treatment import Treatment
 from photochrom.project import format1
 from photochrom.project.schema import (
     FORMAT_VERSION,
@@ -51,6 +53,8 @@ class Work:
     stack: Stack
     settings: Settings
     """With the saturation and warmth that apply on top of all layers."""
+    condition: Condition | None = None
+    """What the photo was taken for, if that is known. The editor's offers follow from it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,12 @@ class Source:
     def photo(self) -> Photo:
         return decode(io.BytesIO(self.data), self.page, self.as_tiff)
 
+    @cached_property
+    def treated(self) -> Callable[[Treatment], Photo]:
+        """The photo under a treatment. The last two are remembered."""
+        photo = self.photo
+        return lru_cache(2)(lambda treatment: treatment.apply(photo))
+
 
 @dataclass(frozen=True, eq=False)
 class Project:
@@ -80,6 +90,11 @@ class Project:
         """To edit a result further. Its saturation and warmth are in its layers already."""
         settings = replace(result.settings, saturation=1.0, warmth=0.0)
         return cls(source, Work(result.stack, settings), result.stack.edits[0].step.variants)
+
+    @property
+    def photo(self) -> Photo:
+        """What the layers are painted on: the original after its treatment."""
+        return self.source.treated(self.work.settings.treatment)
 
     def result(self) -> Result:
         stack, settings = self.work.stack, self.work.settings
@@ -96,7 +111,7 @@ class Project:
             edits=len(steps) - 1,
         )
         adjusted = stack.adjusted(settings.saturation, settings.warmth, own_colors=True)
-        return Result(self.source.photo, adjusted, settings)
+        return Result(self.photo, adjusted, settings)
 
     @cached_property
     def revision(self) -> str:
@@ -180,11 +195,12 @@ class Project:
             )
 
         manifest = Manifest(
-            format=2,
+            format=3,
             name=self.source.name,
             page=self.source.page,
             as_tiff=self.source.as_tiff,
             settings=self.work.settings,
+            condition=self.work.condition,
             layers=[entry(edit) for edit in self.work.stack.edits],
             notes=self.work.stack.notes,
             variants=self.variants,
@@ -252,4 +268,4 @@ def _parse(read_entry: Callable[[str], bytes], source: Source | None) -> Project
         raise ValueError("the first layer must cover the photo")
     if len({edit.id for edit in edits}) < len(edits):
         raise ValueError("two layers have one id")
-    return Project(source, Work(stack, manifest.settings), manifest.variants)
+    return Project(source, Work(stack, manifest.settings, manifest.condition), manifest.variants)

@@ -7,10 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from photochrom.controls.hint import Hint
 from photochrom.controls.notes import Note
 from photochrom.controls.steps import Brush, Step
+from photochrom.photo.prints import Condition
 from photochrom.photo.resample import Box
 from photochrom.result import MOST_VARIANTS, Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_LAYERS = 1001
 """The first format allowed 1,000, above the base."""
 
@@ -58,9 +59,11 @@ class LayerEntry(Entry):
 
 
 class Manifest(Header):
-    format: Literal[2]
+    format: Literal[2, 3]
+    """Format 3 only added keys and kinds of layer, and the defaults say what format 2 meant."""
     as_tiff: bool = False
     settings: Settings
+    condition: Condition | None = None
     layers: list[LayerEntry] = Field(min_length=1, max_length=MOST_LAYERS)
     notes: tuple[Note, ...] = ()
     variants: int = Field(default=1, ge=1, le=MOST_VARIANTS)

@@ -68,7 +68,8 @@ export function followAddress() {
 
 /** @param {string} format */
 function download(format) {
-  const path = about(`export/${format}`, { strip_private: input("#private").checked });
+  const split = input("#split").checked && format !== "photochrom";
+  const path = about(`export/${format}`, { strip_private: input("#private").checked, split });
   const stem = state?.stem;
   inTurn("Preparing the full-size file…", async () => {
     const answer = await request(path);

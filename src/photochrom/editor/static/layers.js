@@ -2,7 +2,7 @@
 
 import { currentColor, setColor } from "./colors.js";
 import { askName, colorAt, cornerButton, find, icon, input, latestOnly, make } from "./dom.js";
-import { sendWhenReady } from "./models.js";
+import { sendWhenReady, sendWords } from "./models.js";
 import { hover, local, redraw } from "./overlay.js";
 import { about, json, onState, send, sendAtOnce, state } from "./store.js";
 import { bindSlider, bindSwatch, showSlider, showSwatch } from "./sliders.js";
@@ -97,7 +97,7 @@ function newRow({ id, kind }) {
   find("form", row).onsubmit = (event) => {
     event.preventDefault();
     const text = input(".words", row).value.trim();
-    if (text) send({ ...command, text });
+    if (text) (kind === "click" ? send : sendWords)({ ...command, text });
   };
   bindSlider(input(".strength", row), "strength", command, { layer: id });
   bindSlider(input(".saturation", row), "saturation", command, { layer: id });

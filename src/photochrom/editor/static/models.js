@@ -2,8 +2,8 @@
 // that the rest of the page goes on working.
 
 import { find } from "./dom.js";
-import { isBusy, messageOf, watchDownloads } from "./status.js";
-import { about, onState, refresh, request, send, state } from "./store.js";
+import { busy, isBusy, messageOf, watchDownloads } from "./status.js";
+import { about, json, onState, refresh, request, send, state } from "./store.js";
 
 /**
  * @import { Command } from "./store.js"
@@ -69,12 +69,21 @@ export function prepare(model, id = state?.id ?? "") {
 }
 
 /** @param {Model} model @param {Command} command @param {string} [label] @returns {Promise<void>} */
-export function sendWhenReady(model, command, label) {
+export function sendWhenReady(model, command, label, id = state?.id ?? "") {
   return new Promise((done) => {
-    waiting.push({ id: state?.id ?? "", model, command, label, done });
-    prepare(model);
+    waiting.push({ id, model, command, label, done });
+    prepare(model, id);
     release();
   });
+}
+
+/** Words wait for the detector only if they name things. @param {Command & {text: string}} command */
+export async function sendWords(command) {
+  const [id, query] = [state?.id, new URLSearchParams({ text: command.text })];
+  let namesThings = false;
+  await busy("Reading…", async () => (namesThings = await json(`needs-detector?${query}`)));
+  if (namesThings) await sendWhenReady("detector", command, "Looking for those things…", id);
+  else await send(command, undefined, id);
 }
 
 /** Resolves when no edit waits for a model or for the server. */
@@ -92,8 +101,10 @@ export function undo() {
 }
 
 find("#loading button").onclick = () => unfinished().forEach(({ model, id }) => prepare(model, id));
-onState(({ id, layers, has_detector }, isNewPhoto) => {
-  if (isNewPhoto) showStatus();
+onState(({ id, layers, has_detector }, isNewPhoto, isNewScan) => {
+  if (isNewScan && !isNewPhoto)
+    for (const [key, load] of loads) if (load.id === id && load.ready) loads.delete(key);
+  if (isNewScan) showStatus();
   // The detector gives clicks better names. That is worth an idle moment, but not a download.
   clearTimeout(idleTimer);
   if (has_detector && layers.some(({ kind }) => kind === "click") && !loads.has(`${id} detector`))

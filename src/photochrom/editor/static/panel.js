@@ -1,7 +1,7 @@
 // The controls around the stage: words, references, notes, sliders, variants and history.
 
 import { find, findAll, input, make } from "./dom.js";
-import { prepare, sendWhenReady, undo } from "./models.js";
+import { prepare, sendWords, undo } from "./models.js";
 import { bindSlider, showSlider, showValue } from "./sliders.js";
 import { dismiss, isBusy } from "./status.js";
 import { about, change, inTurn, onState, request, send, sendAtOnce, state } from "./store.js";
@@ -83,13 +83,9 @@ async function prepareOutlines() {
   await Promise.race([prepare("segmenter"), late]);
 }
 
-onState((now, isNewPhoto) => {
-  if (isNewPhoto) {
-    thumbnailsMayLoad = prepareOutlines();
-    input("#text").value = input("#region-text").value = "";
-  }
-  if (isNewPhoto || now.chosen !== 0 || now.layers.length)
-    find("#in-colour").hidden = now.chosen !== 0 || now.layers.length > 0;
+onState((now, isNewPhoto, isNewScan) => {
+  if (isNewScan) [thumbnailsMayLoad, boldnessPrepared] = [prepareOutlines(), ""];
+  if (isNewPhoto) input("#text").value = input("#region-text").value = "";
   for (const name of SLIDERS) showSlider(input(`#${name}`), now[name]);
   input("#boldness").disabled = now.chosen === 0;
   input("#undo").disabled = !now.can_undo;
@@ -105,7 +101,7 @@ find("#words").onsubmit = async (event) => {
   if (!text.trim()) return;
   const before = state?.revision;
   showTab("layers-panel");
-  await sendWhenReady("detector", { do: "words", text }, "Looking for those things…");
+  await sendWords({ do: "words", text });
   // Words that were not all followed stay, to be mended.
   const followed = state?.revision !== before && !state?.notes.length;
   if (followed && input("#text").value === text) input("#text").value = "";
@@ -127,8 +123,6 @@ input("#reference-file").onchange = () => {
   input("#reference-file").value = "";
 };
 find("#notes button").onclick = () => sendAtOnce({ do: "dismiss" });
-find("#colorize").onclick = () => send({ do: "variant", number: 1 });
-find("#in-colour .icon").onclick = () => (find("#in-colour").hidden = true);
 find("#more").onclick = () => {
   const path = about("variants");
   inTurn("Trying other colours…", () => change(path, { method: "POST" }));

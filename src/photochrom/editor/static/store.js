@@ -12,22 +12,28 @@ import { busy, dismiss } from "./status.js";
  *   marks: Point[], references: string[], notes: Note[],
  * }} Row
  * @typedef {{
+ *   negative: boolean, levels: boolean, restore: boolean, whole: boolean, include_color: boolean,
+ *   condition: string | null, has_color: boolean, prints: number, kept_prints: number,
+ * }} Scan
+ * @typedef {{
  *   id: string, revision: string, read_at: number, name: string, stem: string, width: number,
  *   height: number, transparent: boolean, pages: number, page: number, layers: Row[],
  *   notes: Note[], saturation: number, warmth: number, boldness: number, variants: number,
  *   most_variants: number, chosen: number | null, can_undo: boolean, can_redo: boolean,
- *   has_detector: boolean,
+ *   has_detector: boolean, scan: Scan,
  * }} State
  * @typedef {Record<string, unknown>} Command
+ * @typedef {(state: State, isNewPhoto: boolean, isNewScan: boolean) => void} Listener
+ *   `isNewScan` is also true when the same photo is read anew, so that the models must see it again.
  */
 
 /** @type {State | null} */
 export let state = null;
-/** @type {((state: State, isNewPhoto: boolean) => void)[]} */
+/** @type {Listener[]} */
 const listeners = [];
 let queue = Promise.resolve();
 
-/** @param {(state: State, isNewPhoto: boolean) => void} listener */
+/** @param {Listener} listener */
 export function onState(listener) {
   listeners.push(listener);
 }
@@ -35,9 +41,10 @@ export function onState(listener) {
 /** @param {State | null} next */
 export function show(next) {
   const isNewPhoto = next?.id !== state?.id;
+  const isNewScan = isNewPhoto || JSON.stringify(next?.scan) !== JSON.stringify(state?.scan);
   state = next;
   document.body.classList.toggle("open", next !== null);
-  if (next) for (const listener of listeners) listener(next, isNewPhoto);
+  if (next) for (const listener of listeners) listener(next, isNewPhoto, isNewScan);
 }
 
 /** Answers may overtake each other, or be about a photo that has been left. @param {State} next */

@@ -14,7 +14,8 @@ import { about, inTurn, json, onState, posting, request, send, state } from "./s
 
 /** The detector lists these too, but they show as parts of their people. */
 const PARTS = ["face", "hand"];
-let listed = "";
+/** Stands for the list that is being made, or was. @type {object | null} */
+let listing = null;
 /** @type {{name: string}[]} */
 let looks = [];
 
@@ -83,7 +84,7 @@ function looksMenu(thing, person) {
 function entry({ box, is_person }, thing, whole) {
   const color = (/** @type {string | null} */ part) => () =>
     send({ do: "thing", thing, part, color: currentColor() });
-  const src = `api/${about("picture", { box, pixels: 9000, original: true })}`;
+  const src = `api/${about("picture", { box, pixels: 9000 })}`;
   const picture = make("img", { src, alt: "" });
   picture.onpointerenter = () => hover(whole.polygons);
   picture.onpointerleave = () => hover([]);
@@ -100,8 +101,8 @@ function entry({ box, is_person }, thing, whole) {
 /** People come first, from left to right. Each shows as soon as it is outlined. */
 async function listThings() {
   const id = state?.id;
-  if (!id || id === listed || find("#things-panel").hidden) return;
-  listed = id;
+  if (!id || listing || find("#things-panel").hidden) return;
+  const ours = (listing = {});
   const status = find("#things-status");
   status.textContent = "Looking for people and things…";
   try {
@@ -114,7 +115,7 @@ async function listThings() {
     for (const found of new Set([...people, ...others])) {
       const index = things.indexOf(found);
       const whole = await json(about(`things/${index}`, {}, id));
-      if (listed !== id) return;
+      if (listing !== ours) return;
       const place = people.length > 1 && found.is_person ? `${people.indexOf(found) + 1}. ` : "";
       find("#things").append(entry(found, index, { ...whole, name: place + whole.name }));
     }
@@ -122,8 +123,8 @@ async function listThings() {
       ? "Click a name to give it the current colour."
       : "No people or things were found. Clicks on the photo work all the same.";
   } catch {
-    if (listed !== id) return;
-    listed = "";
+    if (listing !== ours) return;
+    listing = null;
     find("#things").replaceChildren();
     status.replaceChildren(
       "The things could not be listed. ",
@@ -133,9 +134,9 @@ async function listThings() {
 }
 
 find("#tabs").addEventListener("click", listThings);
-onState((_, isNewPhoto) => {
-  if (!isNewPhoto) return;
-  listed = "";
+onState((_, isNewPhoto, isNewScan) => {
+  if (!isNewScan) return;
+  listing = null;
   find("#things").replaceChildren();
   listThings();
 });

@@ -4,7 +4,7 @@ import { currentColor, setColor } from "./colors.js";
 import { find, findAll, icon, input, make } from "./dom.js";
 import { pressAt, restAt, restingOutline, shownAt } from "./hovering.js";
 import { pick } from "./layers.js";
-import { sendWhenReady } from "./models.js";
+import { sendWhenReady, sendWords } from "./models.js";
 import { handleOf, local, movable, redrawLive, select, tint } from "./overlay.js";
 import { complain } from "./status.js";
 import { about, inTurn, json, posting, send, state } from "./store.js";
@@ -295,7 +295,6 @@ find("#region-roll").onclick = () => send({ do: "region", area: local.selection 
 find("#region-close").onclick = () => select([]);
 find("#region").onsubmit = (event) => {
   event.preventDefault();
-  const command = { do: "words", area: local.selection, text: input("#region-text").value };
-  sendWhenReady("detector", command, "Looking for those things…");
+  sendWords({ do: "words", area: local.selection, text: input("#region-text").value });
 };
 choose("hint");
