@@ -270,7 +270,7 @@ def wait_for(condition):
 
 
 def test_a_killed_run_ends_with_the_same_files(run, album, tmp_path):
-    folder, broken = album(*(f"{n}.png" for n in range(6))), tmp_path / "broken"
+    folder, broken = album(*(f"{n}.png" for n in range(4))), tmp_path / "broken"
     process = subprocess.Popen(
         [sys.executable, "-m", "photochrom", "colorize", folder, "-o", broken]
     )

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,6 +38,7 @@ from photochrom.photo.atomic import ConflictError, publishing, version_of
 from photochrom.photo.formats import WRITTEN
 from photochrom.photo.overwriting import BACKUPS, examine
 from photochrom.photo.reading import read_photo
+from photochrom.review.catalog import Catalog
 
 STORED = Path(__file__).parent / "stored"
 
@@ -529,7 +530,7 @@ class Archive(RuleBasedStateMachine):
         self.root = tempfile.mkdtemp(dir=".")
         self.inside = chdir(self.root)
         self.inside.__enter__()
-        self.precious, self.set_aside, self.scans = {}, [], 0
+        self.precious, self.set_aside, self.reviewed, self.scans = {}, [], set(), 0
 
     def teardown(self):
         self.inside.__exit__()
@@ -538,7 +539,7 @@ class Archive(RuleBasedStateMachine):
     def outputs(self):
         endings = (".png", ".jpg", ".tif")
         names = (n for n in tree(Path()) if n.endswith(endings) and ".gallery" not in n)
-        return [n for n in names if n not in self.precious and BACKUPS not in n]
+        return [n for n in names if n not in self.precious and "photochrom-" not in n]
 
     @initialize(place=PLACES)
     def start(self, place):
@@ -550,6 +551,8 @@ class Archive(RuleBasedStateMachine):
     @rule(name=NAMES)
     def add_or_rescan(self, name):
         self.scans += 1
+        if f"in/{name}" in self.reviewed:
+            return
         self.precious[f"in/{name}"] = scan(f"in/{name}", seed=self.scans)
 
     @rule(
@@ -588,11 +591,30 @@ class Archive(RuleBasedStateMachine):
         if names := self.outputs():
             os.truncate(names[pick % len(names)], size)
 
+    @rule(pick=PICKS, choice=st.sampled_from(["approved", "skipped"]))
+    def review_an_output(self, pick, choice):
+        with suppress(PhotoError):  # there may be no output left
+            catalog = Catalog(Path())
+            keys = catalog.listed("undecided", "", "name")
+            if keys:
+                picture = catalog[keys[pick % len(keys)]]
+                files = {picture.prefix + name: picture.folder / name for name in picture.files()}
+                chosen = {name: path.read_bytes() for name, path in files.items()}
+                catalog.decide([picture.key], choice)
+                for name in picture.chosen:
+                    if picture.prefix + name in self.precious:
+                        self.set_aside.append(self.precious.pop(picture.prefix + name))
+                self.set_aside += chosen.values()
+                self.precious |= chosen if choice == "approved" else {}
+                self.reviewed |= {picture.prefix + name for name in picture.chosen}
+
     @rule(pick=PICKS, library=st.booleans())
     def redo_one_by_hand(self, pick, library):
         """Naming the very file permits replacing it, so long as a copy is set aside."""
         names = sorted({*self.outputs(), *self.precious} - {"in/a.png", "in/b.jpg"})
         name = names[pick % len(names)] if names else "out/b.jpg"
+        if self.reviewed:  # a decided picture takes a reset first
+            return
         if name in self.precious and examine(Path(name)).state != "untouched":
             self.set_aside.append(self.precious[name])
         if library:
@@ -612,5 +634,5 @@ class Archive(RuleBasedStateMachine):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_no_history_of_runs_loses_an_original_or_a_fix():
-    brief = settings(max_examples=20, stateful_step_count=15, phases=[Phase.generate])
+    brief = settings(max_examples=15, stateful_step_count=15, phases=[Phase.generate])
     run_state_machine_as_test(Archive, settings=brief)

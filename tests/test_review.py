@@ -168,6 +168,18 @@ def test_decisions_hold_against_named_files_new_names_moves_and_rescans(run, rev
     assert status == 1 and "its source changed" in errors and outputs()["a.png"] == before["a.png"]
 
 
+def test_a_skip_is_of_one_picture_and_reaches_patterns_and_the_gallery(run, review):
+    scan("in/a.png", "in/b.png")
+    run("colorize", "in", "--gallery")
+    run("colorize", "in/a.png", "-o", "in/blue.png", "--warmth", -0.5)
+    page = review("in")
+    for title in ("blue", "b-color"):
+        page.decide(title, "skipped")
+    output = run("colorize", "in/**/*.png", "--warmth", 0.3, "--overwrite", "--gallery")[1]
+    assert output.endswith("\n1 colorized, 1 skipped on request\n")
+    assert len(list(Path("in/.gallery").glob("*.jpg"))) == 2
+
+
 def test_a_deleted_fix_comes_back_and_a_deleted_approval_ends(run, review, reviewed):
     fixed = read_photo("out/c.png").pixels
     for name in "ac":

@@ -76,7 +76,7 @@ class Decisions:
         self._path = folder / REVIEW / "decisions.jsonl"
         self._lock = threading.RLock()
         self._version: Version | None = None
-        self._by_origin: dict[tuple[str, str], dict[str, Decision]] = {}
+        self._by_origin: dict[str, dict[str, Decision]] = {}
         self._by_picture: dict[str, dict[str, Decision]] = {}
         self._approved: dict[str, Decision] = {}
 
@@ -90,15 +90,18 @@ class Decisions:
             self._refresh()
             return self._by_picture.get(picture, {}).get(origin)
 
-    def about(self, picture: str, origin: str, source: str, renamed: bool) -> Decision | None:
-        """The photo is known by its place or its content; with `renamed`, under any output name."""
+    def about(self, picture: str, origin: str, source: str, aliases: str | None) -> Decision | None:
+        """The latest, for a photo that is known by its place or its content.
+
+        `aliases` is a regular expression for other names that the picture may have had.
+        """
         with self._lock:
             self._refresh()
-            for decision in self._by_picture.get(picture, {}).values():
+            for decision in reversed(self._by_picture.get(picture, {}).values()):
                 if decision.origin in (origin, "") or decision.source == source:
                     return decision
-            others = self._by_origin.get((origin, part_of(picture)), {}) if renamed else {}
-            return next(iter(others.values()), None)
+            others = reversed(self._by_origin.get(origin, {}).values())
+            return next((d for d in others if aliases and re.fullmatch(aliases, d.picture)), None)
 
     def approves(self, name: str, file: str) -> bool:
         """Whether the file of that name and identity is an approved one, of whichever photo."""
@@ -132,7 +135,7 @@ class Decisions:
     def _note(self, decisions: Iterable[Decision]) -> None:
         for new in decisions:
             of_picture = self._by_picture.setdefault(new.picture, {})
-            of_origin = self._by_origin.setdefault((new.origin, part_of(new.picture)), {})
+            of_origin = self._by_origin.setdefault(new.origin, {})
             if old := of_picture.pop(new.origin, None):
                 del of_origin[new.picture]
                 for name in old.in_place:

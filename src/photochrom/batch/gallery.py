@@ -4,7 +4,7 @@ import html
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -114,6 +114,9 @@ class Gallery:
         for path in set(self._later_pages()) - set(pages):
             if examine(path).state == "untouched":
                 path.unlink()
+        # The folder is sent to others, who must not get a photo that has been skipped since.
+        for name in _thumbnails_of(earlier.values()) - _thumbnails_of(entries):
+            (self._folder / _THUMBNAILS / Path(name).name).unlink(missing_ok=True)
         sweep([*pages, self._folder / _ENTRIES])
         return pages[0]
 
@@ -153,6 +156,10 @@ class Gallery:
             with replacing(target) as draft:
                 draft.write_bytes(small)
         return name
+
+
+def _thumbnails_of(entries: Iterable[_Entry]) -> set[str]:
+    return {name for entry in entries for name in (entry.before, *entry.after.values()) if name}
 
 
 def _without_folders(text: str, job: Job) -> str:

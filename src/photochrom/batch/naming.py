@@ -17,6 +17,8 @@ from photochrom.photo.formats import LAYERED, extension
 from photochrom.photo.overwriting import examine
 from photochrom.photo.reading import count_pages
 
+SUFFIX = "-color"
+"""Marks an output that lies beside its photo."""
 _PRINT = re.compile(r"-print(\d+)", re.IGNORECASE)
 
 
@@ -52,6 +54,11 @@ def keep_apart(jobs: list[Job]) -> list[Job]:
             while claim.contested:
                 claim.take(next(numbers), taken)
     return [claim.job for claim in claims]
+
+
+def possible_names(source: Path) -> str:
+    """A regular expression for the names, without an ending, that a run may give its output."""
+    return rf"{re.escape(source.stem)}({SUFFIX})?(-{re.escape(extension(source))}(-\d+)?)?"
 
 
 class _Claim:

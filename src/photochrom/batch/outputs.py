@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from photochrom.batch.decisions import Decision, Decisions, identity
+from photochrom.batch.decisions import Decision, Decisions, identity, part_of
 from photochrom.batch.filing import write_fix_again
 from photochrom.batch.jobs import Job, Outcome, Status, variant_names
+from photochrom.batch.naming import possible_names
 from photochrom.batch.resuming import Record, Verdict, stored_treatment
 from photochrom.photo.atomic import ConflictError
 from photochrom.photo.formats import LAYERED, extension
@@ -77,9 +78,11 @@ class Outputs:
         return self._record.judge(target)
 
     def _decision(self) -> Decision | None:
-        # Whoever names the very file may want a second output of the photo.
-        renamed, record = self._job.scope != "file", self._record
-        return self._decisions.about(self._name.stem, record.origin, record.source, renamed)
+        job, picture = self._job, self._name.stem
+        # Its output may have been named otherwise, as rivals for the name came or went. But whoever
+        # names the very file may want a second output of the photo.
+        aliases = None if job.scope == "file" else possible_names(job.source) + part_of(picture)
+        return self._decisions.about(picture, self._record.origin, self._record.source, aliases)
 
     def _publish(self, verdict: Verdict, write: Callable[[str, BinaryIO], None]) -> Path | None:
         def unless_reviewed(file: BinaryIO) -> None:

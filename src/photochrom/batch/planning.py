@@ -9,19 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from photochrom.batch.jobs import Job, Recipe
-from photochrom.batch.naming import keep_apart
+from photochrom.batch.naming import SUFFIX, keep_apart
 from photochrom.batch.table import Table
 from photochrom.errors import ControlError, PhotoError
 from photochrom.film.names import FILM_ENDINGS, MUXERS, Codec, check_output, default_output, is_film
 from photochrom.photo.finding import find_photos
 from photochrom.photo.formats import LAYERED, WRITTEN, check_ending, extension, identify
-from photochrom.photo.overwriting import examine
+from photochrom.photo.overwriting import BACKUPS, REVIEW, examine
 from photochrom.photo.stamp import read_stamp
 
 if TYPE_CHECKING:
     from photochrom.film.recipe import FilmRecipe
-
-_SUFFIX = "-color"
 
 
 def expand(inputs: Sequence[Path]) -> list[Path]:
@@ -128,6 +126,8 @@ def _sources(
                 (path, prefix / path.relative_to(given), problem)
                 for path, problem in find_photos(given, destination.path, films)
             ]
+        elif len(inputs) > 1 and given.parent.name in (BACKUPS, REVIEW):  # a pattern caught it
+            continue
         else:
             found = [(given, Path(given.name), None)]
         for source, name, problem in found:
@@ -140,7 +140,7 @@ def _without_outputs(jobs: list[Job]) -> Iterator[Job]:
     """Leaves out the `NAME-color` files that earlier runs wrote beside the photos."""
     stems = {os.path.abspath(job.source.parent / job.source.stem) for job in jobs}
     for job in jobs:
-        stem, suffix, _ = job.source.stem.rpartition(_SUFFIX)
+        stem, suffix, _ = job.source.stem.rpartition(SUFFIX)
         if suffix and os.path.abspath(job.source.parent / stem) in stems:
             # Beside its photo, an output counts even if it was retouched or truncated.
             found = examine(job.source)
@@ -177,10 +177,10 @@ def _output(source: Path, relative: Path, destination: Destination) -> Path:
     if is_film(source):
         beside = default_output(source, destination.codec)
         beside = beside.with_suffix(f".{destination.film_ending or beside.suffix[1:]}")
-        stem = beside.stem.removesuffix(_SUFFIX)
+        stem = beside.stem.removesuffix(SUFFIX)
         mirrored = relative.with_name(stem + beside.suffix)
         return destination.path / mirrored if destination.path else beside
     ending = destination.ending or _ending(source)
     if destination.path is None:
-        return source.with_name(f"{source.stem}{_SUFFIX}.{ending}")
+        return source.with_name(f"{source.stem}{SUFFIX}.{ending}")
     return destination.path / relative.with_name(f"{relative.stem}.{ending}")
