@@ -17,12 +17,33 @@ def add_to(commands: Commands) -> None:
     )
     add("--sizes", metavar="A,B", help="of 0.3, 0.8, 2, 12, 24, 100 and panorama (default: all)")
     add("--turns", type=positive, default=3, metavar="N", help="warm runs of each (default: 3)")
+    add(
+        "--film",
+        type=positive,
+        nargs="+",
+        metavar="SECONDS",
+        help="in place of photos, time 640x480 films of these lengths",
+    )
     add("--json", action="store_true", help="print JSON Lines in place of a table")
     add_model_options(parser)
     parser.set_defaults(run=run)
 
 
+def _run_film(options: argparse.Namespace) -> int:
+    from photochrom.benchmark.film import time_films
+
+    if not options.json:
+        print(f"{'seconds':>8}{'frames/s':>10}{'peak MB':>9}")
+    for row in time_films(options.film, options.weights, options.device):
+        peak = f"{row.peak_megabytes:9.0f}" if row.peak_megabytes else ""
+        line = f"{row.seconds:8}{row.frames_a_second:10.1f}{peak}"
+        print(json.dumps(asdict(row)) if options.json else line, flush=True)
+    return 0
+
+
 def run(options: argparse.Namespace) -> int:
+    if options.film:
+        return _run_film(options)
     from photochrom.benchmark.inputs import SIZES
     from photochrom.benchmark.timing import INTERFACES, time_all
 

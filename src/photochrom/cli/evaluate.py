@@ -3,6 +3,7 @@
 import argparse
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from photochrom.cli.options import (
     Commands,
@@ -11,6 +12,9 @@ from photochrom.cli.options import (
     colorizer_from,
     positive,
 )
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 def add_to(commands: Commands) -> None:
@@ -37,6 +41,11 @@ def add_to(commands: Commands) -> None:
         metavar="JSONL",
         help="for leak, text and objects (default: FOLDER.jsonl)",
     )
+    add(
+        "--film",
+        action="store_true",
+        help="in place of the protocols, measure flicker on pans over the photos and on the films",
+    )
     add("--limit", type=positive, metavar="N", help="only the first N photos")
     add("--no-frechet", action="store_true", help="do without ResNet-50")
     add("--raster", action="store_true", help="sample in the paper's slow order")
@@ -45,11 +54,17 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.film:
+        from photochrom.evaluation.film import evaluate_film, table
+
+        measures, sheet = evaluate_film(colorizer_from(options), options.folder, options.limit)
+        print(table(measures))
+        return _save(measures, sheet, options.output)
+
     from photochrom.evaluation.cases import read_annotations
     from photochrom.evaluation.protocols import PROTOCOLS
     from photochrom.evaluation.report import evaluate
     from photochrom.model.sampling import Sampling
-    from photochrom.photo.atomic import replacing
 
     protocols = chosen_from(options.protocols, PROTOCOLS)
     beside = Path(f"{options.folder.resolve()}.jsonl")
@@ -67,9 +82,15 @@ def run(options: argparse.Namespace) -> int:
         colorizer, options.folder, protocols, annotations, options.limit, not options.no_frechet
     )
     print(report.table())
-    with replacing(options.output / "measures.json") as partial:
-        partial.write_text(json.dumps(report.rows, indent=2))
-    with replacing(options.output / "contact-sheet.png") as partial:
-        report.sheet.save(partial, "PNG")
-    print(f"\nwrote measures.json and contact-sheet.png in {options.output}")
+    return _save(report.rows, report.sheet, options.output)
+
+
+def _save(measures: object, sheet: "Image", folder: Path) -> int:
+    from photochrom.photo.atomic import replacing
+
+    with replacing(folder / "measures.json") as partial:
+        partial.write_text(json.dumps(measures, indent=2))
+    with replacing(folder / "contact-sheet.png") as partial:
+        sheet.save(partial, "PNG")
+    print(f"\nwrote measures.json and contact-sheet.png in {folder}")
     return 0

@@ -51,7 +51,9 @@ def camera_move(name: str, photo: Photo, zoom: bool, seed: int) -> Clip:
         inside = ((moved >= 0) & (moved <= size - 1)).all(-1, keepdims=True)
         return np.where(inside, moved, np.nan).astype(np.float32)
 
-    views = ((grid * s + corner).astype(np.float32) for s, corner in zip(scales, corners, strict=True))
+    views = (
+        (grid * s + corner).astype(np.float32) for s, corner in zip(scales, corners, strict=True)
+    )
     truth = [np.asarray(read_at(rgb, view), np.uint8) for view in views]
     gray = [worn(Photo(frame).gray, random) for frame in truth]
     return Clip(name, "zooms" if zoom else "pans", truth, gray, Fraction(24), places)
@@ -75,7 +77,9 @@ def real_clip(path: Path) -> Clip:
     gray = [Photo(frame).gray for frame in truth]
 
     def places(first: int, second: int) -> Floats:
-        flow = cv2.calcOpticalFlowFarneback(gray[first], gray[second], None, 0.5, 4, 13, 3, 5, 1.1, 0)  # type: ignore[call-overload]
+        flow = cv2.calcOpticalFlowFarneback(
+            gray[first], gray[second], None, 0.5, 4, 13, 3, 5, 1.1, 0
+        )  # type: ignore[call-overload]
         moved = flow + pixel_grid(*gray[first].shape)
         gap = cv2.blur(cv2.absdiff(truth[first], read_at(truth[second], moved)), (5, 5)).max(-1)
         return np.where(gap[..., None] < 10, moved, np.nan).astype(np.float32)
@@ -95,5 +99,7 @@ def write_gray(path: Path, frames: list[Pixels], rate: Fraction) -> None:
         height, width = frames[0].shape
         video = container.add_stream("ffv1", rate, width=width, height=height, pix_fmt="gray")
         for frame in frames:
-            container.mux(video.encode(av.VideoFrame.from_ndarray(np.asarray(frame, np.uint8), "gray")))
+            container.mux(
+                video.encode(av.VideoFrame.from_ndarray(np.asarray(frame, np.uint8), "gray"))
+            )
         container.mux(video.encode())

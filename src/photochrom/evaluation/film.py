@@ -38,7 +38,9 @@ def flicker(first: Pixels, second: Pixels, places: Floats) -> float:
 
     It is NaN if less than half of them can be aligned, as across a cut.
     """
-    ours, theirs = (cv2.GaussianBlur(lab(rgb)[..., 1:].copy(), (0, 0), 2) for rgb in (first, second))
+    ours, theirs = (
+        cv2.GaussianBlur(lab(rgb)[..., 1:].copy(), (0, 0), 2) for rgb in (first, second)
+    )
     known = np.isfinite(places).all(-1)
     gaps = np.linalg.norm(ours - read_at(theirs, np.nan_to_num(places)), axis=-1)
     return float(gaps[known].mean()) if known.mean() > 0.5 else np.nan
@@ -66,7 +68,7 @@ def single_frames(colorizer: "Colorizer", clip: Clip) -> dict[int, Pixels]:
 
 
 def measure(clip: Clip, film: list[Pixels], singles: dict[int, Pixels]) -> Rows:
-    """All three ways are measured on the same frames. ΔE leaves out the lightness, and its grain."""
+    """All three are measured on the same frames. ΔE leaves out the lightness, and its grain."""
     places = {first: clip.places(first, first + 1) for first in sampled_pairs(clip)}
     rows: Rows = {}
     for way, frames in (("single", singles), ("film", film), ("truth", clip.truth)):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from photochrom.film.motion import Link, Span, pixel_grid, read_at
+from photochrom.film.motion import Frame, Link, Span, pixel_grid, read_at
 from photochrom.photo.color import Floats, Pixels
+from photochrom.photo.resample import resize
 
 _GRID_STEP = 12
 _GRID_LEVELS = 12
@@ -41,19 +42,19 @@ class KeyColors:
     def along_flow(self, link: Link) -> Floats:
         return read_at(self._chroma, link.places)
 
-    def by_tone(self, link: Link) -> Floats:
-        """At half the size, since the grid holds no finer detail than the tones give it."""
-        size = link.tones.shape[::-1]
-        tones, places = (_halved(plane) for plane in (link.tones, link.places))
-        level = (tones * np.float32((_GRID_LEVELS - 1) / 255)).clip(0, _GRID_LEVELS - 1.001)
+    def by_tone(self, frame: Frame, link: Link) -> Floats:
+        """At half the size."""
+        tones, places = _halved(frame.small), _halved(link.places)
+        level = tones * np.float32(link.gain * (_GRID_LEVELS - 1) / 255)
+        level = level.clip(0, _GRID_LEVELS - 1.001)
         below = np.floor(level)
         x, y = cv2.split(places / _GRID_STEP)
         y = y.clip(0, self._rows - 1) + below * self._rows
         darker, lighter = (read_at(self._grid, cv2.merge([x, y + up])) for up in (0, self._rows))
-        return np.asarray(cv2.resize(mixed(darker, lighter, level - below), size), np.float32)
+        return mixed(darker, lighter, level - below)
 
 
-def _halved(plane: Floats) -> Floats:
+def _halved(plane: Floats | Pixels) -> Floats:
     return np.asarray(cv2.resize(plane, None, fx=0.5, fy=0.5), np.float32)
 
 
@@ -67,14 +68,14 @@ def between(span: Span, first: Floats, last: Floats) -> Iterator[Floats]:
 
     The nearer key counts for more, and what only one of them shows takes that one's colour.
     """
-    keys = KeyColors(span.frames[0].small, first), KeyColors(span.frames[-1].small, last)
+    before, after = KeyColors(span.frames[0].small, first), KeyColors(span.frames[-1].small, last)
     steps = len(span.frames) - 1
-    for step in range(1, steps):
-        links, time = (span.to_first[step], span.to_last[step]), step / steps
-        early, late = links[0].match * (1 - time), links[1].match * time
+    for step, frame in enumerate(span.frames[1:-1], 1):
+        back, ahead, time = span.to_first[step], span.to_last[step], step / steps
+        early, late = back.match * (1 - time), ahead.match * time
         seen = early + late + 1e-6
-        followed = mixed(keys[0].along_flow(links[0]), keys[1].along_flow(links[1]), late / seen)
-        guessed = keys[0].by_tone(links[0]) * (1 - time) + keys[1].by_tone(links[1]) * time
-        doubt = _FALLBACK * (1 - np.maximum(links[0].match, links[1].match))
-        yield mixed(followed, guessed, doubt / (doubt + seen))
+        followed = mixed(before.along_flow(back), after.along_flow(ahead), late / seen)
+        guessed = before.by_tone(frame, back) * (1 - time) + after.by_tone(frame, ahead) * time
+        doubt = _FALLBACK * (1 - np.maximum(back.match, ahead.match))
+        yield mixed(followed, resize(guessed, *seen.shape[::-1]), doubt / (doubt + seen))
     yield last

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av
-from av.container import OutputContainer
 
 from photochrom.errors import PhotoError
 from photochrom.film.encoding import Encoding
@@ -75,7 +74,7 @@ def join(
 def _pictures(
     stream: av.VideoStream, survey: Survey, encoding: Encoding, parts: Sequence[Path]
 ) -> Iterator[Packet]:
-    """The parts' packets, with the source's times. B-frames make decoding start before the first."""
+    """The parts' packets, with the source's times. With B-frames, decoding starts early."""
     times, first = survey.times, 0
     lead = 2 if encoding.codec == "h264" else 0  # as far as x264 reorders frames
     decoded = -lead

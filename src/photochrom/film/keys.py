@@ -1,5 +1,6 @@
 """Colorizing key frames, each informed by the ones before it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from photochrom.film.carrying import mixed
+from photochrom.film.denoising import NEIGHBOURS, denoised
 from photochrom.film.landmarks import Landmarks, Scene
 from photochrom.film.motion import Frame, Span, read_at
 from photochrom.photo.atomic import replacing
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _INERTIA = 0.5
 """The share of a key's chroma that is carried over from the last key, where that shows the same."""
+_KEPT_SCENES = 6
 AUTOMATIC, REFERENCE, WORDS, HINTS = range(4)
 """The ranks of the controls, in the order of precedence that they have in a photo."""
 
@@ -54,30 +57,43 @@ class Key:
 
 
 class Colorist:
+    """For one shot."""
+
     def __init__(self, model: "Model", boldness: float) -> None:
         self._model, self._boldness = model, boldness
+        self._scenes: dict[int, Scene] = {}
 
-    def first(self, frame: Frame, overlay: Overlay | None = None) -> Key:
-        scene = Scene(self._model.encode(Photo(frame.view)))
+    def first(self, frame: Frame, neighbours: Sequence[Frame], overlay: Overlay | None) -> Key:
+        scene = self._scene(frame, neighbours)
         (chroma,) = scene.encoded.colorize(boldness=self._boldness)
         return _settled(scene, resize(chroma, *frame.small.shape[::-1]), None, overlay)
 
-    def next(self, key: Key, span: Span, overlay: Overlay | None = None) -> Key:
-        """The key that ends a span which `key` begins.
+    def next(self, key: Key, span: Span, overlay: Overlay | None = None, votes: bool = True) -> Key:
+        """The key that ends a span which `key` begins. A frame `votes` on its first visit only.
 
         The landmarks are the network's hint points. It colours what is new to agree with them,
         and puts every colour back inside its edges, so errors of the flow do not add up.
         """
         assert key.landmarks is not None
         frame, back = span.frames[-1], span.to_first[-1]
-        scene = Scene(self._model.encode(Photo(frame.view)))
-        (guess,) = scene.encoded.colorize(boldness=self._boldness)
-        landmarks = key.landmarks.followed(span.to_last[0], scene).voted(scene, guess)
+        scene = self._scene(frame, span.frames[-1 - NEIGHBOURS : -1])
+        landmarks = key.landmarks.followed(span.to_last[0], scene)
+        if votes:
+            landmarks = landmarks.voted(scene, scene.encoded.colorize(boldness=self._boldness)[0])
         hints = landmarks.hints(scene)
         (fresh,) = scene.encoded.colorize(hints if len(hints) else None, boldness=self._boldness)
         fresh = resize(fresh, *frame.small.shape[::-1])
         chroma = mixed(fresh, read_at(key.chroma, back.places), back.match * _INERTIA)
         return _settled(scene, chroma, landmarks, overlay)
+
+    def _scene(self, frame: Frame, neighbours: Sequence[Frame]) -> Scene:
+        """The last few are kept, since the way back from the turn passes them again."""
+        if frame.number not in self._scenes:
+            if len(self._scenes) == _KEPT_SCENES:
+                del self._scenes[next(iter(self._scenes))]
+            view = Photo(denoised(frame, neighbours))
+            self._scenes[frame.number] = Scene(self._model.encode(view))
+        return self._scenes[frame.number]
 
 
 def _settled(scene: Scene, chroma: Floats, known: Landmarks | None, overlay: Overlay | None) -> Key:

@@ -1,8 +1,8 @@
 """Landmarks: the points that remember, through a shot, which colour each thing was given.
 
-A landmark's colour is fixed when it is made, so colours do not drift. Optical flow moves it, and
-the backbone's descriptors confirm that it is still on its thing. One that is hidden or has left
-the frame is kept, and is found again by its descriptor.
+A landmark's colour is the mean of the model's guesses for its spot, which soon settles, or else
+what a control gave it. Optical flow moves it, and the backbone's descriptors confirm that it is
+still on its thing. One that is hidden or has left the frame is found again by its descriptor.
 """
 
 from dataclasses import dataclass, fields, replace

@@ -10,7 +10,7 @@ import numpy as np
 from photochrom.photo.color import Floats, Pixels
 from photochrom.photo.resample import fit, resize
 
-_TRACKED_PIXELS = 80_000
+_TRACKED_PIXELS = 320 * 240
 """Motion and chroma are worked out at about this size."""
 _TONE_TOLERANCE = 14.0
 """Two grays (0..255) that differ by more than this are unlikely to show the same spot."""
@@ -51,9 +51,11 @@ def read_at(picture: Floats | Pixels, places: Floats) -> Floats:
 class Flow:
     """Dense Inverse Search (Kroeger and others, 2016). Use an instance in one thread only."""
 
-    def __init__(self, finest_scale: int = 1) -> None:
+    def __init__(self) -> None:
         self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._search.setFinestScale(finest_scale)
+        self._search.setFinestScale(1)
+        self._search.setPatchStride(5)
+        self._search.setGradientDescentIterations(6)
 
     def places(self, picture: Pixels, other: Pixels) -> Floats:
         """(h, w, 2): where each pixel of `picture` lies in `other`, whatever their exposures."""
@@ -68,8 +70,8 @@ class Link:
 
     places: Floats
     """(h, w, 2): where each pixel lies in the key frame, or beyond its edge."""
-    tones: Floats
-    """The frame's grays at the key frame's exposure."""
+    gain: float
+    """The key frame's exposure over the frame's."""
     match: Floats
     """0..1: whether the key frame shows the same gray there."""
 
@@ -80,10 +82,11 @@ class Link:
         theirs = read_at(key.small, places)
         some = slice(None, None, 6), slice(None, None, 6)
         ratios = ((theirs[some] + 4.0) / (frame.small[some] + 4.0))[inside[some] > 0]
-        tones = frame.small * np.float32(np.median(ratios) if ratios.size else 1)
-        gap = cv2.blur(cv2.absdiff(tones, theirs.astype(np.float32)), (3, 3))
+        gain = float(np.median(ratios)) if ratios.size else 1.0
+        gap = cv2.addWeighted(frame.small, gain, theirs, -1, 0, dtype=cv2.CV_32F)
+        gap = cv2.blur(np.abs(gap), (3, 3))
         match = cv2.exp(cv2.multiply(gap, gap, scale=-1 / _TONE_TOLERANCE**2))
-        return cls(places, tones, np.asarray(match * (inside > 0), np.float32))
+        return cls(places, gain, np.asarray(match * (inside > 0), np.float32))
 
 
 @dataclass(frozen=True)
@@ -95,8 +98,10 @@ class Span:
     to_last: list[Link]
 
 
-def spans(frames: Iterable[Frame], keys: Container[int], settled: int = -1) -> Iterator[Span]:
-    """Splits at the numbers in `keys`, and after the frame `settled` also where much is new.
+def spans(
+    frames: Iterable[Frame], keys: Container[int], fixed: Container[int] = ()
+) -> Iterator[Span]:
+    """Splits at the numbers in `keys`, and outside the `fixed` frames also where much is new.
 
     The first frame is a key, and the last must be in `keys`.
     """
@@ -109,7 +114,7 @@ def spans(frames: Iterable[Frame], keys: Container[int], settled: int = -1) -> I
             nearby = range(frame.number - _SHORTEST_SPAN + 1, frame.number + _SHORTEST_SPAN)
             has_room = len(run) > _SHORTEST_SPAN and not any(number in keys for number in nearby)
             is_new = cv2.mean(to_first[-1].match)[0] < 1 - _MOST_UNSEEN
-            if frame.number not in keys and not (is_new and has_room and frame.number > settled):
+            if frame.number not in keys and not (is_new and has_room and frame.number not in fixed):
                 continue
             to_last = [_identity(frame)]
             for later, earlier in zip(run[:0:-1], run[-2::-1], strict=True):

@@ -1,12 +1,14 @@
 """Colorizing one shot, in steps that each leave their result on disk."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from photochrom.film.carrying import between
+from photochrom.film.denoising import NEIGHBOURS
 from photochrom.film.encoding import Encoding
 from photochrom.film.keys import Colorist, Key
 from photochrom.film.motion import Frame, spans
@@ -18,13 +20,15 @@ from photochrom.photo.color import Floats
 if TYPE_CHECKING:
     from photochrom.session import Colorizer
 
-_KEY_SECONDS = 2 / 3
+_Item = TypeVar("_Item")
+_KEY_SECONDS = 0.75
 _KEY_FRAMES = 4, 32
 """The fewest and the most frames from one regular key to the next."""
 _KEYS_IN_A_SWEEP = 4
 """A sweep's frames are held in memory, since a film cannot be decoded backwards."""
-_KEYS_IN_A_PART = 15
+_KEYS_IN_A_PART = 12
 _OPENING_KEYS = 4
+"""Without controls, this many keys vote before the first frame gets its colours."""
 
 
 def _regular_keys(survey: Survey, shot: Shot) -> range:
@@ -43,7 +47,7 @@ def part_path(folder: Path, last: int) -> Path:
 
 
 class ShotWork:
-    """Colours are chosen at the anchors: the frames that controls apply to, or the first clear one.
+    """Colours are chosen at the anchors: the frames with controls, or else the first clear keys.
 
     1. Keys are colorized from the first anchor to the last, the turn, which gathers their colours.
     2. They are colorized from the turn back to the start of the shot, and saved.
@@ -57,7 +61,7 @@ class ShotWork:
         self._folder = folder / f"shot-{shot.start}"
         self._colorist = Colorist(colorizer.model, recipe.controls.boldness)
         regular = _regular_keys(survey, shot)
-        clear = [number for number in regular if number >= shot.opening] or [shot.opening]
+        clear = sorted(number for number in {*regular, shot.stop - 1} if number >= shot.opening)
         steered = {*clear[::_KEYS_IN_A_SWEEP], clear[-1]}
         self._steering = Steering(survey, shot, recipe, steered, colorizer, self._folder)
         anchors = self._steering.anchors or clear[:_OPENING_KEYS]
@@ -84,43 +88,53 @@ class ShotWork:
     def _sweep(self, meter: "_Meter") -> None:
         """Steps 1 and 2. The key after each sweep is kept until the next is done."""
         if not self._numbers("sweep"):
-            (frame,) = self._survey.frames(self._shot, self._first, self._first + 1)
-            key = self._colorist.first(frame, self._steering.overlay(frame))
+            stop = min(self._first + 1 + NEIGHBOURS, self._shot.stop)
+            frame, *neighbours = self._survey.frames(self._shot, self._first, stop)
+            key = self._colorist.first(frame, neighbours, self._steering.overlay(frame))
             key.save(self._path("key", frame.number))
             key.save(self._path("sweep", 0))
         done = max(self._numbers("sweep"))
         key = Key.load(self._path("sweep", done))
         for index, (start, end) in enumerate(self._sweeps):
             if index >= done:
-                frames = self._survey.frames(self._shot, min(start, end), max(start, end) + 1)
-                for span in spans(frames if start < end else list(frames)[::-1], self._keys):
-                    last = span.frames[-1]
-                    key = self._colorist.next(key, span, self._steering.overlay(last))
-                    if last.number == self._turn:
-                        key.save(self._path("key", last.number))
-                    elif end < start:
-                        Key(key.chroma).save(self._path("key", last.number))
+                key = self._swept(key, start, end)
                 key.save(self._path("sweep", index + 1))
                 self._path("sweep", index).unlink(missing_ok=True)
             meter.advance(abs(end - start))
 
+    def _swept(self, key: Key, start: int, end: int) -> Key:
+        """The way back keeps to the keys of the way there, and replaces their colours."""
+        frames = self._survey.frames(self._shot, min(start, end), max(start, end) + 1)
+        visited = range(self._first, self._turn + 1) if end < start else range(0)
+        keys = self._keys | {number for number in self._numbers("key") if number in visited}
+        for span in _ahead(spans(frames if start < end else list(frames)[::-1], keys, visited)):
+            last = span.frames[-1]
+            overlay = self._steering.overlay(last)
+            key = self._colorist.next(key, span, overlay, votes=last.number not in visited)
+            (key if last.number == self._turn else Key(key.chroma)).save(
+                self._path("key", last.number)
+            )
+        return key
+
     def _paint(self, start: int, last: int, encoding: Encoding, meter: "_Meter") -> None:
         with encoding.part(part_path(self._parts, last)) as write:
-            for frame, chroma in self._colors(start, last):
-                assert frame.luma is not None
-                write(frame.luma, self._shot.box, chroma)
-                meter.advance(1)
+            for frames, chromas in _ahead(self._colors(start, last)):
+                for frame, chroma in zip(frames, chromas, strict=True):
+                    assert frame.luma is not None
+                    write(frame.luma, self._shot.box, chroma)
+                    meter.advance(1)
         for number in self._numbers("key") & {*range(start, last)}:
             self._path("key", number).unlink(missing_ok=True)
 
-    def _colors(self, start: int, last: int) -> Iterator[tuple[Frame, Floats]]:
-        """Step 3, for one part."""
+    def _colors(self, start: int, last: int) -> Iterator[tuple[list[Frame], Iterable[Floats]]]:
+        """Step 3, for one part, span by span."""
         key = Key.load(self._path("key", start))
         frames = self._survey.frames(self._shot, start, last + 1, luma=True)
         first = next(frames)
         if start == self._shot.start:
-            yield first, key.chroma
-        for span in spans(chain([first], frames), self._keys | self._numbers("key"), self._turn):
+            yield [first], [key.chroma]
+        keys, swept = self._keys | self._numbers("key"), range(self._turn + 1)
+        for span in _ahead(spans(chain([first], frames), keys, swept)):
             before, number = key, span.frames[-1].number
             if number <= self._turn:
                 key = Key.load(self._path("key", number))
@@ -128,13 +142,25 @@ class ShotWork:
                 key = self._colorist.next(before, span)
                 if number == last:
                     key.save(self._path("key", number))
-            yield from zip(span.frames[1:], between(span, before.chroma, key.chroma), strict=True)
+            yield span.frames[1:], between(span, before.chroma, key.chroma)
 
     def _path(self, kind: str, number: int) -> Path:
         return self._folder / f"{kind}-{number}.npz"
 
     def _numbers(self, kind: str) -> set[int]:
         return {int(path.stem.split("-")[1]) for path in self._folder.glob(f"{kind}-*.npz")}
+
+
+def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Works out each item in a thread while the caller uses the one before it.
+
+    So optical flow, the model and painting run side by side.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 class _Meter:
