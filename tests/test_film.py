@@ -173,7 +173,9 @@ def test_rotation(tmp_path, reel, quick, degrees):
     assert np.abs(before - after).mean() < 1
 
 
-@pytest.mark.parametrize(("order", "codec"), [("tff", None), ("bff", "prores"), ("bff", "ffv1")])
+@pytest.mark.parametrize(
+    ("order", "codec"), [("tff", None), ("bff", None), ("bff", "prores"), ("bff", "ffv1")]
+)
 def test_interlaced_film_keeps_its_fields(tmp_path, gray, quick, order, codec):
     options = f"-vf interlace={order}:0 -flags +ildct+ilme -c:v mpeg2video -q:v 1"
     source = write(tmp_path / "a.mpg", pan(gray, 8, step=3), options, rate=50)
@@ -438,12 +440,12 @@ def test_an_editor_project_and_a_later_hint(tmp_path, gray, fair, command, monke
     result = session.paint(session.colorize()[0], mask, "#20a040")
     with open("frame.photochrom", "wb") as file:
         Project.of(ProjectSource("frame.png", Path("frame.png").read_bytes()), result).write(file)
-    options = "--at 0.5 --project frame.photochrom --at 1.5 --hint 22,40,purple".split()
+    options = "--at 0.5 --project frame.photochrom --at 1.5 --hint 59,25,blue".split()
     assert command("colorize", source, *options)[0] == 0
     shown = watch(Path("a-color.mp4"), (200, 200))
     for number in (0, 3, 11):
         assert suit(shown[number], number)[0] < -25
-        assert ab(shown[number, 36:44, 11 + number : 16 + number])[..., 1].mean() < -10
+        assert ab(shown[number, 20:30, 45 + number : 55 + number])[..., 1].mean() < -10
     elsewhere = Film(write(Path("b.mp4"), [cv2.resize(data.camera(), (200, 200))]))
     with pytest.raises(ControlError, match="is not of the frame"):
         elsewhere.colorize("c.mp4", fair, moments=[Moment(0, project="frame.photochrom")])

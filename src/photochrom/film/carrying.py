@@ -11,7 +11,7 @@ from photochrom.photo.resample import resize
 
 _GRID_STEP = 12
 _GRID_LEVELS = 12
-_FALLBACK = 0.1
+_FALLBACK = 0.05
 """The weight of the bilateral grid beside a perfect match along the flow."""
 
 
@@ -72,10 +72,14 @@ def between(span: Span, first: Floats, last: Floats) -> Iterator[Floats]:
     steps = len(span.frames) - 1
     for step, frame in enumerate(span.frames[1:-1], 1):
         back, ahead, time = span.to_first[step], span.to_last[step], step / steps
-        early, late = back.match * (1 - time), ahead.match * time
+        early, late = back.trust * (1 - time), ahead.trust * time
         seen = early + late + 1e-6
         followed = mixed(before.along_flow(back), after.along_flow(ahead), late / seen)
-        guessed = before.by_tone(frame, back) * (1 - time) + after.by_tone(frame, ahead) * time
+        # The grid of a key that does not show this part of the scene knows nothing of it.
+        near, far = (cv2.blur(_halved(one), (15, 15)) + 1e-4 for one in (early, late))
+        guessed = mixed(
+            before.by_tone(frame, back), after.by_tone(frame, ahead), far / (near + far)
+        )
         doubt = _FALLBACK * (1 - np.maximum(back.match, ahead.match))
         yield mixed(followed, resize(guessed, *seen.shape[::-1]), doubt / (doubt + seen))
     yield last

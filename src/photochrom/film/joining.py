@@ -4,6 +4,7 @@ import heapq
 import io
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO
@@ -22,10 +23,25 @@ _XMP_UUID = bytes.fromhex("BE7ACFCB97A942E89C71999491E3AFAC")
 """Names the top-level box that holds an MP4's XMP."""
 
 
-def rehearse(survey: Survey, muxer: str) -> list[str]:
-    """What `Tracks` will note. A track that the container cannot hold is an error now, not last."""
-    with survey.source.opened() as (source, video), av.open(io.BytesIO(), "w", muxer) as output:
-        return Tracks(source, video, output, False).notes
+def rehearse(survey: Survey, encoding: Encoding, muxer: str) -> list[str]:
+    """What `Tracks` will note. What the container cannot hold is an error now, not at the end."""
+    with _muxing(survey), survey.source.opened() as (source, video):
+        with av.open(io.BytesIO(), "w", muxer, **TEXT) as output:  # type: ignore[call-overload]
+            encoding.add_stream(output, survey.time_base)
+            notes = Tracks(source, video, output, False).notes
+            output.start_encoding()
+        return notes
+
+
+@contextmanager
+def _muxing(survey: Survey) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        if isinstance(error, OSError):
+            raise
+        problem = f"FFmpeg cannot write one of its tracks ({error.strerror}); try .mkv"
+        raise PhotoError(f"{survey.source.path}: {problem}") from error
 
 
 def join(
@@ -38,7 +54,7 @@ def join(
     strip_private: bool,
 ) -> None:
     """`file` is open on an empty file. No picture or sound is encoded again."""
-    with survey.source.opened() as (source, video):
+    with _muxing(survey), survey.source.opened() as (source, video):
         tags = kept_tags(source.metadata, strip_private)
         metadata = Metadata(xmp=source.metadata.get("xmp", "").encode(errors="surrogateescape"))
         xmp = (metadata.without_private() if strip_private else metadata).stamped(stamp).xmp
@@ -49,22 +65,16 @@ def join(
             # Tags with reversed domain names, as phones write them, need QuickTime's keyed form.
             keyed = "+use_metadata_tags" if any("." in name for name in tags) else ""
             options = {"movflags": f"+faststart+write_colr{keyed}"}
-        try:
-            # FFmpeg opens the file a second time to move an MP4's index to the front.
-            with av.open(os.path.abspath(file.name), "w", muxer, None, options, **TEXT) as output:  # type: ignore[call-overload]
-                output.metadata.update(tags)
-                # This encoder gives only the headers, which are the same as each part had.
-                picture = encoding.add_stream(output, survey.time_base)
-                picture.metadata.update(kept_tags(video.metadata, strip_private))
-                others = Tracks(source, video, output, strip_private).packets()
-                pictures = _pictures(picture, survey, encoding, parts)
-                for packet in heapq.merge(pictures, others, key=_second):
-                    output.mux(_shifted(packet, max(survey.origin, Fraction(0))))
-        except av.FFmpegError as error:
-            if isinstance(error, OSError):
-                raise
-            problem = f"cannot pass on the film's other tracks ({error.strerror})"
-            raise PhotoError(f"{survey.source.path}: {problem}") from error
+        # FFmpeg opens the file a second time to move an MP4's index to the front.
+        with av.open(os.path.abspath(file.name), "w", muxer, None, options, **TEXT) as output:  # type: ignore[call-overload]
+            output.metadata.update(tags)
+            # This encoder gives only the headers, which are the same as each part had.
+            picture = encoding.add_stream(output, survey.time_base)
+            picture.metadata.update(kept_tags(video.metadata, strip_private))
+            others = Tracks(source, video, output, strip_private).packets()
+            pictures = _pictures(picture, survey, encoding, parts)
+            for packet in heapq.merge(pictures, others, key=_second):
+                output.mux(_shifted(packet, survey.origin))
     if muxer != "matroska":
         file.seek(0, os.SEEK_END)
         file.write((24 + len(xmp)).to_bytes(4) + b"uuid" + _XMP_UUID + xmp)

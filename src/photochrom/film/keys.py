@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 _INERTIA = 0.5
 """The share of a key's chroma that is carried over from the last key, where that shows the same."""
-_KEPT_SCENES = 6
+_STEERED_INERTIA = 0.9
+"""More, since a click's outline is finer than anything that the network can draw again."""
 AUTOMATIC, REFERENCE, WORDS, HINTS = range(4)
 """The ranks of the controls, in the order of precedence that they have in a photo."""
 
@@ -57,10 +58,10 @@ class Key:
 
 
 class Colorist:
-    """For one shot."""
+    """For one shot. It keeps the model's work on the last few frames, if they may come again."""
 
-    def __init__(self, model: "Model", boldness: float) -> None:
-        self._model, self._boldness = model, boldness
+    def __init__(self, model: "Model", boldness: float, kept: int = 1) -> None:
+        self._model, self._boldness, self._kept = model, boldness, kept
         self._scenes: dict[int, Scene] = {}
 
     def first(self, frame: Frame, neighbours: Sequence[Frame], overlay: Overlay | None) -> Key:
@@ -76,20 +77,25 @@ class Colorist:
         """
         assert key.landmarks is not None
         frame, back = span.frames[-1], span.to_first[-1]
+        size = frame.small.shape[::-1]
         scene = self._scene(frame, span.frames[-1 - NEIGHBOURS : -1])
         landmarks = key.landmarks.followed(span.to_last[0], scene)
-        if votes:
-            landmarks = landmarks.voted(scene, scene.encoded.colorize(boldness=self._boldness)[0])
-        hints = landmarks.hints(scene)
-        (fresh,) = scene.encoded.colorize(hints if len(hints) else None, boldness=self._boldness)
-        fresh = resize(fresh, *frame.small.shape[::-1])
-        chroma = mixed(fresh, read_at(key.chroma, back.places), back.match * _INERTIA)
+        (guess,) = scene.encoded.colorize(boldness=self._boldness)
+        landmarks = landmarks.voted(scene, guess) if votes else landmarks
+        (hinted,) = scene.encoded.colorize(landmarks.hints(scene), boldness=self._boldness)
+        # Hints tint the whole frame a little. Someone who walks in keeps the model's own guess.
+        guess, hinted, familiarity = (
+            resize(plane, *size) for plane in (guess, hinted, landmarks.familiarity(scene))
+        )
+        carried = read_at(key.chroma, back.places)
+        is_steered = _sized(landmarks.rank_map(scene, carried), size) > AUTOMATIC
+        inertia = np.where(is_steered, _STEERED_INERTIA, _INERTIA) * back.trust * familiarity
+        chroma = mixed(mixed(guess, hinted, familiarity), carried, inertia.astype(np.float32))
         return _settled(scene, chroma, landmarks, overlay)
 
     def _scene(self, frame: Frame, neighbours: Sequence[Frame]) -> Scene:
-        """The last few are kept, since the way back from the turn passes them again."""
         if frame.number not in self._scenes:
-            if len(self._scenes) == _KEPT_SCENES:
+            if len(self._scenes) == self._kept:
                 del self._scenes[next(iter(self._scenes))]
             view = Photo(denoised(frame, neighbours))
             self._scenes[frame.number] = Scene(self._model.encode(view))

@@ -21,6 +21,8 @@ from photochrom.photo.resample import resize
 _SUBCELLS = 4
 _SAME = 0.75
 """The least cosine between the descriptors of one spot in two key frames."""
+_UNLIKE, _ALIKE = 0.5, 0.7
+"""The cosines between which two cells go from different things to things of one kind."""
 _TONE_GAP = 0.12
 """The most that its lightness may differ, with the contrast of both frames restored."""
 _SEARCH = 5.0
@@ -28,11 +30,15 @@ _SEARCH = 5.0
 _MEMORY = 8
 """For how many keys a landmark of the model's own choice is sought. A steered one always is."""
 _MOST_HIDDEN = 600
-_SPACING = 2.2
+_SPACING, _STEERED_SPACING = 2.2, 1.2
 _COLOR_SPACING = 0.1
-"""Landmarks are this many cells apart, or differ by this much in chroma."""
+"""Landmarks are this many cells apart, closer on what a control has coloured, or differ by
+this much in chroma."""
 _LEAST_PROBABILITY = 0.01
+_SHADE_TOLERANCE = 0.08
+"""A spot may get this much darker, as exposure flickers, before it loses chroma."""
 _WEIGHT = 0.7
+"""Of a hint point that no control asked for."""
 
 
 class Scene:
@@ -207,12 +213,20 @@ class Landmarks:
             votes=votes,
         )
 
+    def familiarity(self, scene: Scene) -> Floats:
+        """(4 rows, 4 columns), 0..1: whether a landmark in view is on a thing of that kind."""
+        likeness = scene.encoded.descriptors @ self.descriptors[self.missed == 0].T
+        share = (likeness.max(-1, initial=0) - _UNLIKE) / (_ALIKE - _UNLIKE)
+        return scene.encoded.enlarge(share.clip(0, 1))
+
     def hints(self, scene: Scene) -> HintPoints:
         """Those in view. In a shadow or a fade, chroma falls with the lightness."""
         seen = self[self.missed == 0]
         if not len(seen.places):
             return HintPoints()
-        shade = scene.at(scene.lightness, seen.places) / (0.8 * seen.lightness + 1e-3)
+        shade = (scene.at(scene.lightness, seen.places) + _SHADE_TOLERANCE) / (
+            seen.lightness + 1e-3
+        )
         weight = np.where(seen.ranks > 0, 1, _WEIGHT).astype(np.float32)
         return HintPoints(
             scene.in_pixels(seen.places), seen.chroma * shade.clip(0, 1)[:, None], weight
@@ -233,7 +247,8 @@ class Landmarks:
         order = np.argsort(-self.ranks.astype(np.intp), kind="stable")
         seen, hidden = order[self.missed[order] == 0], order[self.missed[order] > 0]
         sites = _sites(self.places[seen], self.chroma[seen])
-        crowds = _squared_distances(sites, sites) < 1
+        room = np.where(self.ranks[seen] > 0, _STEERED_SPACING / _SPACING, 1)
+        crowds = _squared_distances(sites, sites) < room**2
         free, kept = np.ones(len(seen), bool), []
         for index in range(len(seen)):
             if free[index]:

@@ -16,7 +16,7 @@ _TONE_TOLERANCE = 14.0
 """Two grays (0..255) that differ by more than this are unlikely to show the same spot."""
 _MOST_UNSEEN = 0.3
 """A frame becomes a key early if the last key did not show this share of it."""
-_SHORTEST_SPAN = 4
+_SHORTEST_SPAN = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +74,12 @@ class Link:
     """The key frame's exposure over the frame's."""
     match: Floats
     """0..1: whether the key frame shows the same gray there."""
+
+    @property
+    def trust(self) -> Floats:
+        """`match`, lowered amid mismatches, where a gray that agrees is likely a coincidence."""
+        around = cv2.blur(self.match, (11, 11))
+        return np.asarray(self.match * around * around, np.float32)
 
     @classmethod
     def of(cls, frame: Frame, key: Frame, places: Floats) -> "Link":

@@ -50,6 +50,10 @@ class Levels:
         """From black to white."""
         return (1 << self.bits) - 1 if self.full_range else 219 << (self.bits - 8)
 
+    @property
+    def rgb_format(self) -> str:
+        return "rgb24" if self.bits == 8 else "rgb48le"
+
     def gray(self, luma: Pixels, deep: bool = False) -> Pixels:
         """As the gray of a photo: over the whole range of 8 bits, or if `deep` of 16."""
         gain = (65535 if deep else 255) / self.span
@@ -189,7 +193,7 @@ class Layout:
         bits = self.levels.bits
         width, height = self.stored_size
         if self.is_rgb:
-            rgb = frame.to_ndarray(width=width, height=height, format=f"rgb{3 * bits}")
+            rgb = frame.to_ndarray(width=width, height=height, format=self.levels.rgb_format)
             return self.upright(Photo(rgb).gray)  # type: ignore[arg-type]
         depth = "" if bits == 8 else f"{bits}le"
         plain = [f"{kind}{depth}" for kind in "yuv420p yuv422p yuv444p yuv411p gray".split()]

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -26,6 +27,7 @@ _KEY_FRAMES = 4, 32
 """The fewest and the most frames from one regular key to the next."""
 _KEYS_IN_A_SWEEP = 4
 """A sweep's frames are held in memory, since a film cannot be decoded backwards."""
+_KEPT_FOR_THE_WAY_BACK = 8
 _KEYS_IN_A_PART = 12
 _OPENING_KEYS = 4
 """Without controls, this many keys vote before the first frame gets its colours."""
@@ -59,7 +61,7 @@ class ShotWork:
     ) -> None:
         self._survey, self._shot, self._parts = survey, shot, folder
         self._folder = folder / f"shot-{shot.start}"
-        self._colorist = Colorist(colorizer.model, recipe.controls.boldness)
+        self._colorist = partial(Colorist, colorizer.model, recipe.controls.boldness)
         regular = _regular_keys(survey, shot)
         clear = sorted(number for number in {*regular, shot.stop - 1} if number >= shot.opening)
         steered = {*clear[::_KEYS_IN_A_SWEEP], clear[-1]}
@@ -87,22 +89,23 @@ class ShotWork:
 
     def _sweep(self, meter: "_Meter") -> None:
         """Steps 1 and 2. The key after each sweep is kept until the next is done."""
+        colorist = self._colorist(kept=_KEPT_FOR_THE_WAY_BACK)
         if not self._numbers("sweep"):
             stop = min(self._first + 1 + NEIGHBOURS, self._shot.stop)
             frame, *neighbours = self._survey.frames(self._shot, self._first, stop)
-            key = self._colorist.first(frame, neighbours, self._steering.overlay(frame))
+            key = colorist.first(frame, neighbours, self._steering.overlay(frame))
             key.save(self._path("key", frame.number))
             key.save(self._path("sweep", 0))
         done = max(self._numbers("sweep"))
         key = Key.load(self._path("sweep", done))
         for index, (start, end) in enumerate(self._sweeps):
             if index >= done:
-                key = self._swept(key, start, end)
+                key = self._swept(colorist, key, start, end)
                 key.save(self._path("sweep", index + 1))
                 self._path("sweep", index).unlink(missing_ok=True)
             meter.advance(abs(end - start))
 
-    def _swept(self, key: Key, start: int, end: int) -> Key:
+    def _swept(self, colorist: Colorist, key: Key, start: int, end: int) -> Key:
         """The way back keeps to the keys of the way there, and replaces their colours."""
         frames = self._survey.frames(self._shot, min(start, end), max(start, end) + 1)
         visited = range(self._first, self._turn + 1) if end < start else range(0)
@@ -110,7 +113,7 @@ class ShotWork:
         for span in _ahead(spans(frames if start < end else list(frames)[::-1], keys, visited)):
             last = span.frames[-1]
             overlay = self._steering.overlay(last)
-            key = self._colorist.next(key, span, overlay, votes=last.number not in visited)
+            key = colorist.next(key, span, overlay, votes=last.number not in visited)
             (key if last.number == self._turn else Key(key.chroma)).save(
                 self._path("key", last.number)
             )
@@ -139,7 +142,7 @@ class ShotWork:
             if number <= self._turn:
                 key = Key.load(self._path("key", number))
             else:
-                key = self._colorist.next(before, span)
+                key = self._colorist().next(before, span)
                 if number == last:
                     key.save(self._path("key", number))
             yield span.frames[1:], between(span, before.chroma, key.chroma)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from photochrom.film.survey import Shot, Survey
 from photochrom.photo import color
 from photochrom.photo.atomic import replacing
 from photochrom.photo.color import Floats
+from photochrom.photo.painting import _WARM, Layer
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import read_photo
 from photochrom.photo.resample import Box, resize, sample
@@ -134,32 +134,32 @@ def _stacked(
 ) -> Overlay:
     """With a `box` of a result on top. Its first layer has the rank `base`, or is left out.
 
-    The other layers have the rank `edits`, or else that of their control.
+    The other layers have the rank `edits`, or else that of their control. The layers are mixed
+    here and not painted, since painting takes the chroma out of shadows, which will move.
     """
-    size = under.share.shape[::-1]
-    share = np.full(size[::-1], base is not None, np.float32)
-    ranks = np.full(size[::-1], base or 0, np.uint8)
-    for edit in result.stack.composition.shown[1:]:
-        mask = _coverage(edit.outline.mask(result.photo), edit.outline.box, result, box, size)
-        share = np.maximum(share, mask)
-        ranks[mask > 0.5] = edits or _RANKS.get(edit.step.kind, HINTS)
-    share *= ranks >= under.ranks
-    chroma = color.split(color.to_unit(resize(result.preview(4 * share.size, box), *size)))[1]
-    total = share + under.share * (1 - share)
-    return replace(
-        under,
-        chroma=mixed(under.chroma, chroma, share / np.maximum(total, 1e-6)),
-        share=total,
-        ranks=np.where((share > 0.5) | (under.share < share), ranks, under.ranks),
-    )
+    chroma, share, ranks = under.chroma, under.share, under.ranks
+    shown = zip(result.stack.composition.shown, result.stack.layers(result.photo), strict=True)
+    for index, (edit, layer) in enumerate(shown):
+        rank = base if index == 0 else edits or _RANKS.get(edit.step.kind, HINTS)
+        if rank is not None:
+            cover = _coverage(layer, result, box, share.shape[::-1]) * (rank >= under.ranks)
+            ranks = np.where((cover > 0.5) | (cover > share), np.uint8(rank), ranks)
+            share = cover + share * (1 - cover)
+            own = _chroma(layer, box, share.shape[::-1])
+            chroma = mixed(chroma, own, cover / np.maximum(share, 1e-6))
+    return Overlay(chroma, share, ranks)
 
 
-def _coverage(
-    mask: np.ndarray | None, covers: Box, result: Result, box: Box, size: tuple[int, ...]
-) -> Floats:
+def _coverage(layer: Layer, result: Result, box: Box, size: tuple[int, ...]) -> Floats:
     whole = np.zeros(result.size[::-1], np.uint8)
-    whole[covers.slices] = 255 if mask is None else sample(mask, covers, covers, covers.size)
-    return color.to_unit(resize(whole[box.slices], *size))
+    whole[layer.box.slices] = 255 if layer.mask is None else resize(layer.mask, *layer.box.size)
+    return color.to_unit(resize(whole[box.slices], *size)) * np.float32(layer.opacity)
+
+
+def _chroma(layer: Layer, box: Box, size: tuple[int, ...]) -> Floats:
+    own = np.zeros((1, 1, 2), np.float32) if layer.chroma is None else layer.chroma
+    adjusted = own * np.float32(layer.saturation) + _WARM * np.float32(layer.warmth)
+    return sample(adjusted, layer.box, box, (size[0], size[1]))
 
 
 def notes_in(folder: Path) -> tuple[str, ...]:

@@ -78,7 +78,7 @@ class Survey:
                 raise PhotoError(f"{source.path} is in HDR10 or Dolby Vision; convert it to SDR")
             rate = Fraction(video.guessed_rate or DEFAULT_FPS)
             usual = max(round(1 / (time_base * rate)), 1)
-            origin = Fraction(container.start_time or 0, av.time_base)
+            origin = Fraction(max(container.start_time or 0, 0), av.time_base)
             finder, identities, edges, colored = CutFinder(), array("q"), array("B"), 0
             for number, frame in enumerate(chain([frame], frames)):  # noqa: B020
                 luma = layout.luma(frame)

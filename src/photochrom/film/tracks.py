@@ -59,6 +59,8 @@ class Tracks:
 
     def _add(self, stream: Stream) -> Stream | None:
         container = self._output.format.name
+        if isinstance(stream, av.AudioStream) and stream.codec_context and not stream.rate:
+            return None  # it is declared, but holds no sound
         name = stream.codec_context.codec.canonical_name if stream.codec_context else "unknown"
         is_foreign = container == "mp4" and "mp4" not in self._source.format.name
         is_cover = Disposition.attached_pic in stream.disposition
@@ -139,5 +141,6 @@ class Tracks:
 
 
 def _moved(packet: Packet, stream: Stream) -> list[Packet]:
+    """Demuxing ends with an empty packet for each stream."""
     packet.stream = stream
-    return [packet] if packet.size and (packet.pts, packet.dts) != (None, None) else []
+    return [packet] if packet.size else []

@@ -100,7 +100,9 @@ class FilmWork:
             with survey.source.opened() as (source, _):
                 notes = ["numbered frames hold no sound"] if source.streams.audio else []
         else:
-            notes = joining.rehearse(survey, MUXERS[extension(output)])
+            notes = joining.rehearse(
+                survey, _encoding_for(survey, output, recipe), MUXERS[extension(output)]
+            )
         digest = hashlib.sha256(survey.identities.tobytes() + survey.times.tobytes())
         settings = survey.layout, survey.time_base, recipe.digest(), weights, __version__
         digest.update(repr((settings, av.library_versions)).encode())
@@ -165,9 +167,7 @@ class FilmWork:
 
     @property
     def _encoding(self) -> Encoding:
-        survey, recipe = self.survey, self.recipe
-        codec = None if is_numbered(self.output) else recipe.codec or "h264"
-        return Encoding(survey.layout, codec, survey.nominal_rate, recipe.saturation, recipe.warmth)
+        return _encoding_for(self.survey, self.output, self.recipe)
 
     @property
     def _parts(self) -> list[Path]:
@@ -175,7 +175,7 @@ class FilmWork:
         return [part_path(self.folder, last) for last in ends]
 
     def _photos(self, metadata: Metadata) -> Iterator[Photo]:
-        kind = f"rgb{3 * self._encoding.levels.bits}"
+        kind = self._encoding.levels.rgb_format
         for part in self._parts:
             for frame in Source(part).decoded():
                 yield Photo(np.ascontiguousarray(frame.to_ndarray(format=kind)), metadata=metadata)  # type: ignore[arg-type]
@@ -207,6 +207,11 @@ def source_of(path: Path, fps: float | Fraction | None) -> Source:
     if fps is not None and not is_numbered(path):
         raise ControlError(f"{path} has its own timing; a frame rate is for numbered frames")
     return Source(path.absolute(), fps)
+
+
+def _encoding_for(survey: Survey, output: Path, recipe: FilmRecipe) -> Encoding:
+    codec = None if is_numbered(output) else recipe.codec or "h264"
+    return Encoding(survey.layout, codec, survey.nominal_rate, recipe.saturation, recipe.warmth)
 
 
 def _prefix(output: Path) -> str:
