@@ -20,7 +20,8 @@ def remembering(colorizer, session):
         if (digest, how) not in _SESSIONS:
             opened = copy.copy(make())
             opened.maker = copy.copy(opened.maker)
-            opened.maker.whole = cache(opened.maker.whole)
+            whole, unhinted = opened.maker.whole, cache(opened.maker.whole)
+            opened.maker.whole = lambda step, more=(): whole(step, more) if more else unhinted(step)
             _SESSIONS[digest, how] = _SESSIONS.setdefault((digest, opened.treatment), opened)
         return _SESSIONS[digest, how]
 
@@ -35,5 +36,5 @@ def remembering(colorizer, session):
     one = copy.copy(colorizer)
     one.open = open_once
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("photochrom.editor.commands.Session", open_as_stored)
+        patch.setattr("photochrom.editor.opening.Session", open_as_stored)
         yield one

@@ -1,11 +1,13 @@
 """The editor's server."""
 
 import errno
+import gc
 import io
 import json
 import mimetypes
 import random
 import shutil
+import weakref
 import zipfile
 from pathlib import Path
 
@@ -29,6 +31,7 @@ from seeing import (
 
 from photochrom.editor import document, store
 from photochrom.editor.app import create_app
+from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box
 from photochrom.photo.stamp import read_stamp
 
@@ -331,9 +334,9 @@ def test_a_format_1_project_is_edited_further(connect):
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_after_any_edits_undos_failures_and_restarts_the_state_is_what_is_on_disk(
-    small, connect, monkeypatch, seed
+    small, connect, monkeypatch, seed, gray, tmp_path
 ):
-    chance = random.Random(seed)
+    chance, may_treat = random.Random(seed), seed == 0
 
     def spots(count):
         return [[chance.uniform(-9, 137), chance.uniform(-9, 137)] for _ in range(count)]
@@ -350,7 +353,10 @@ def test_after_any_edits_undos_failures_and_restarts_the_state_is_what_is_on_dis
                 {"do": "erase", **stroke},
                 {"do": "mask", **layer, **stroke, "adds": chance.random() < 0.5},
                 {"do": "layer", **layer, "on": chance.random() < 0.5, "strength": chance.random()},
+                {"do": "layer", **layer, "path": spots(1)},
+                {"do": "layer", **layer, "color": GREEN, "saturation": chance.uniform(0, 2)},
                 {"do": "delete", **layer},
+                {"do": "treat", "levels": may_treat and chance.random() < 0.7},
                 {"do": "adjust", "saturation": chance.uniform(0, 2)},
                 {"do": "variant", "number": chance.randint(0, 2)},
                 {"do": "undo"},
@@ -366,6 +372,9 @@ def test_after_any_edits_undos_failures_and_restarts_the_state_is_what_is_on_dis
         state = editor.state | {"can_undo": None, "can_redo": None}
         return state, editor.get("picture", box="0,0,128,128").content
 
+    for spot, color in ((SUIT, PURPLE), (HAIR, RED), (WALL, GREEN)):
+        small.send("click", path=[[spot[0] // 4, spot[1] // 4]], color=color)
+    small.client = connect()
     past = [seen(small)]
     for _ in range(30):
         before, order, fails = seen(small), command(), chance.random() < 0.15
@@ -379,6 +388,21 @@ def test_after_any_edits_undos_failures_and_restarts_the_state_is_what_is_on_dis
         running, small.client = small.client, connect()
         assert seen(small) == now
         small.client = running if chance.random() < 0.8 else small.client
+    if not may_treat:  # a layer remembers nothing of the treatment that it was made under
+        session = small.client.app.state.store.colorizer.open(Photo(gray[::4, ::4].copy()))
+        assert small.rows and remade_exactly(small, session, tmp_path)
+
+
+def test_a_photo_that_is_closed_leaves_memory_at_once(colorizer, gray, tmp_path):
+    editor = store.Store(colorizer, tmp_path)
+    key = editor.open("a.png", png(gray[:60, :80]))
+    photo = weakref.ref(editor.get(key).source.photo)
+    gc.disable()
+    try:
+        editor.delete(key)
+        assert photo() is None
+    finally:
+        gc.enable()
 
 
 def test_two_editors_on_one_folder_keep_each_others_work(small, connect):

@@ -59,7 +59,7 @@ def test_a_page_is_coloured_print_by_print_or_as_one_picture(connect, album):
 
 
 def test_a_negative_is_inverted_and_stays_so_after_a_restart(connect, gray, run, tmp_path):
-    scan = Open(connect(), original := png(255 - gray))
+    scan = Open(connect(), png(255 - gray))
     assert scan.state["scan"]["condition"] == "negative"
     positive = scan.do("treat", negative=True)
     assert gap(lightness(positive), lightness(gray)) < 0.5 and looks(positive, FACE, "orange")

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import replace
-from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from threading import Lock
@@ -18,6 +17,7 @@ from photochrom.controls.outlines import Outline
 from photochrom.controls.reference import REFERENCE_PIXELS
 from photochrom.controls.steps import Brush, Step
 from photochrom.editor import messages
+from photochrom.editor.opening import LazySession
 from photochrom.editor.variants import Variants
 from photochrom.errors import ControlError
 from photochrom.layering import revising
@@ -29,7 +29,7 @@ from photochrom.photo.treatment import Treatment
 from photochrom.photo.writing import to_8_bits
 from photochrom.project import Source, Work
 from photochrom.project.project import name_of
-from photochrom.session import Colorizer, Session
+from photochrom.session import Colorizer
 from photochrom.stack import Edit, Stack, new_id
 
 _GROUND = ("scene", "page")
@@ -48,28 +48,16 @@ class Commands:
         self, colorizer: Colorizer, source: Source, data_folder: Path, treatment: Treatment
     ) -> None:
         self._box, self._data_folder = source.photo.box, data_folder
-        self._open = partial(Session, colorizer, source.photo, treatment)
-        self._session: Session | None = None
-        self._opening, self._clicking = Lock(), Lock()
+        self.session = LazySession(colorizer, source.photo, treatment)
+        self.variants = Variants(self.session.maker, self._box, colorizer.model.fingerprint)
+        self._clicking = Lock()
         self._last_click: tuple[tuple[Stack, Step], Edit] | None = None
         self._taken_over: WeakKeyDictionary[Outline, Edit] = WeakKeyDictionary()
         """For the outline of a click that took over a row, that row as it was."""
-        self.variants = Variants(lambda: self.maker, self._box, colorizer.model.fingerprint)
-
-    @property
-    def session(self) -> Session:
-        """Opened on first need, since saved work shows without the model."""
-        with self._opening:
-            self._session = self._session or self._open()
-            return self._session
-
-    def adopt(self, session: Session) -> None:
-        """Takes a session that has this treatment, in place of opening one."""
-        self._session = self._session or session
 
     @property
     def maker(self) -> LayerMaker:
-        return self.session.maker
+        return self.session.maker()
 
     def apply(self, work: Work, command: messages.Editing) -> Work:
         match command:
@@ -216,14 +204,22 @@ class Commands:
         if new.outline is not edit.outline and (earlier := self._taken_over.get(edit.outline)):
             if self.maker.same_thing(new, Stack((earlier,))):
                 self._taken_over[new.outline] = earlier
-            else:  # the click was meant for another thing, so the row that it took comes back
-                return _with(stack.put(earlier), Made([replace(new, id=new_id())], []))
+            else:
+                return self._given_back(stack, earlier, new)
         if command.reroll and kind in _COLORED and kind != "exact":
             rolled = replace(new, step=revising.rolled(new.step), hints=(), notes=())
             new = self.maker.colored(rolled, stack)
         if new.name != edit.name and command.name is None:
             new = replace(new, name=_free_name(stack.without([new.id]), new.name))
         return stack if new is edit else stack.put(new)
+
+    def _given_back(self, stack: Stack, earlier: Edit, click: Edit) -> Stack:
+        """The click was meant for another thing, so the row that it took over comes back."""
+        own = tuple(one for one in click.outline.brushes if one not in earlier.outline.brushes)
+        if own != click.outline.brushes:
+            outline = replace(click.outline, brushes=own)
+            click = self.maker.colored(replace(click, outline=outline), stack)
+        return _with(stack.put(earlier), Made([replace(click, id=new_id())], []))
 
     def _reworded(self, stack: Stack, edit: Edit, text: str) -> Stack:
         """A colour alone keeps the outline, and so does one phrase for a click.

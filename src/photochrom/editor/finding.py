@@ -50,7 +50,7 @@ def needs_detector(text: str) -> bool:
 @api.get("/photos/{key}/suggestions")
 def suggestions(document: Open, x: float, y: float) -> list[str]:
     """Colours that the model finds likely at a pixel."""
-    return document.commands.session.suggest(x, y)
+    return document.commands.session.get().suggest(x, y)
 
 
 @api.get("/photos/{key}/color")

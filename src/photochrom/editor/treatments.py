@@ -59,7 +59,7 @@ class Treatments:
         notes = () if session.condition == "negative" else session.notes
         settings = replace(work.settings, treatment=session.treatment)
         work = Work(replace(stack, notes=notes), settings, session.condition)
-        self.commands_for(work).adopt(session)
+        self.commands_for(work).session.adopt(session)
         return work
 
     def _on_usual_base(self, work: Work) -> Work:

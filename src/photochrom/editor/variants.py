@@ -52,8 +52,8 @@ class Variants:
         if (base := work.stack.edits[0]).chroma is None:
             return self.numbered(work, 0)
         old = base.step
-        draw = {"seed": old.seed, "variant": old.variant, "variants": old.variants}
-        return self._on(work, self._drawn(Step("automatic", boldness=boldness, **draw)))
+        step = Step("automatic", seed=old.seed, variant=old.variant, variants=old.variants)
+        return self._on(work, self._drawn(replace(step, boldness=boldness)))
 
     def prepare_stops(self, work: Work) -> None:
         for stop in _STOPS:

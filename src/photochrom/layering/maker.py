@@ -100,7 +100,8 @@ class LayerMaker:
                     [Edit.exact(step, Outline(self.photo.box, Region.of(limits.region)))], []
                 )
         match = self.matcher.match(references)[0] if step.references else None
-        matched, notes = match.points if match else HintPoints(), []
+        matched = match.points if match else HintPoints()
+        notes: list[Note] = []
         match step.kind:
             case "original":
                 variants = [Edit.original(self.photo.box)]

@@ -37,15 +37,15 @@ def recolored(maker: LayerMaker, edit: Edit, color: str, stack: Stack) -> Edit:
 def described(maker: LayerMaker, click: Edit, text: str, stack: Stack) -> Edit:
     """The same outline, as MMC colours it for a text of one phrase."""
     (phrase,) = read(text).phrases
-    words = {"text": text, "phrase": 0, "wording": phrase.wording, "described": True}
-    step = replace(_undrawn(click.step), color=None, **words)
+    step = replace(_undrawn(click.step), color=None, described=True)
+    step = replace(step, text=text, phrase=0, wording=phrase.wording)
     return maker.colored(replace(click, step=step, hints=(), notes=()), stack)
 
 
 def rolled(step: Step) -> Step:
     """In place of its colour, it asks for a random draw of the model's."""
-    draw = {"seed": secrets.randbelow(2**31), "variant": 2, "variants": 2}
-    return replace(step, color=None, wording=None, hints=(), references=(), **draw)
+    step = replace(step, color=None, wording=None, hints=(), references=())
+    return replace(step, seed=secrets.randbelow(2**31), variant=2, variants=2)
 
 
 def stepped(maker: LayerMaker, click: Edit, by: int, stack: Stack) -> Edit:
