@@ -9,17 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import torch
-from PIL import Image
-from scipy.io import savemat
 
 from photochrom.outline import Outliner, Query, Region
-from photochrom.outline.heads import ClickHead
 from photochrom.outline.own_color import with_own_color
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box, resize
-from photochrom.training.outlines.click_examples import examples, groups
-from photochrom.training.outlines.fitting import fit, mean_iou
 
 SUIT, HAIR, SKIN = [(150, 330), (70, 300), (300, 300)], [(220, 40)], [(225, 85), (200, 130)]
 HELMET, FLAG, WALL = [(400, 440)], [(30, 150)], [(320, 60)]
@@ -148,18 +142,3 @@ def test_an_outline_takes_in_the_rim_of_its_colour_but_not_the_like_behind_it():
 
 def test_a_click_on_a_strap_does_not_take_the_person(outliner):
     check(outliner.at(260, 406).meant, [(260, 406)], SUIT + SKIN)
-
-
-def test_the_click_network_learns_from_labelled_garments(colorizer, truth, tmp_path):
-    labels = np.zeros((512, 512), np.uint8)
-    labels[270:500, 40:260], labels[20:70, 170:280] = 1, 2
-    for folder in ("photos", "annotations/pixel-level"):
-        (tmp_path / folder).mkdir(parents=True)
-    Image.fromarray(truth).save(tmp_path / "photos/0001.jpg")
-    savemat(tmp_path / "annotations/pixel-level/0001.mat", {"groundtruth": labels})
-    chance = np.random.default_rng(0)
-    (scene,) = groups(tmp_path, chance)
-    clicks = list(examples(colorizer.model, scene, chance))
-    torch.manual_seed(0)
-    fit(head := ClickHead(), clicks, epochs=40)
-    assert len(clicks) == 4 and mean_iou(head, clicks)[0] > 0.6

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from photochrom.controls import surfaces
 from photochrom.controls.hint import RGB, chroma_of, parse_color
@@ -12,7 +13,7 @@ from photochrom.controls.surfaces import Surface
 from photochrom.photo import color
 from photochrom.photo.color import Floats
 
-__all__ = ["MODIFIERS", "Shade", "Surface", "color_names", "shade_named"]
+__all__ = ["MODIFIERS", "Shade", "Surface", "color_names", "hue_name", "shade_named"]
 
 MODIFIERS = {
     **dict.fromkeys(("pale", "pastel", "faint", "faded", "washed"), (0.5, 0.2)),
@@ -58,6 +59,7 @@ _OURS = {
 _BROAD = frozenset(
     "red orange yellow green blue purple pink brown gray grey white black blond blonde".split()
 )
+_RAINBOW = "red", "orange", "yellow", "green", "blue", "purple"
 # What a word means of hair: red hair is the colour of copper, not of a pillar box.
 _OF_HAIR = {
     "red": "ginger",
@@ -128,6 +130,8 @@ class Shade:
         own_lightness, chroma = surfaces.body_color(shade.rgb, surface)
         # A darker shade is the same dye with less light, which `lit` already allows for.
         own_lightness += max(shade.shift, 0)
+        if surface == "cloth":
+            chroma = chroma * surfaces.dye_strength(own_lightness, lightness)
         return surfaces.lit(own_lightness, chroma * shade.strength, lightness)
 
     def is_reachable(self, lightness: float, surface: Surface = "matte") -> bool:
@@ -171,6 +175,12 @@ def shade_named(words: list[str]) -> Shade | None:
         )
         return Shade(name, (red, green, blue)) if words[1] in _BROAD else None
     return None
+
+
+def hue_name(chroma: Floats) -> NDArray[np.str_]:
+    """For each of some colours (..., 2), the colour of the rainbow that is nearest in hue."""
+    hues = chroma_of([parse_color(color_names()[name]) for name in _RAINBOW])
+    return np.asarray(np.take(_RAINBOW, (chroma @ hues.T / np.hypot(*hues.T)).argmax(-1)))
 
 
 def _intensifies(word: str) -> bool:

@@ -13,6 +13,7 @@ Kind = Literal[
     "conflict",
     "gray-reference",
     "no-match",
+    "negative",
 ]
 
 

@@ -12,8 +12,8 @@ from photochrom.controls.hint import RGB
 from photochrom.photo import color
 from photochrom.photo.color import Floats
 
-Surface = Literal["matte", "hair", "iris", "skin"]
-"""Cloth, paint and all other things are "matte"."""
+Surface = Literal["matte", "cloth", "hair", "iris", "skin"]
+"""Paint, and all that has no surface of its own here, is "matte"."""
 
 _OUTSIDE_REFLECTANCE = 0.02
 """The white light in every colour: about what black cloth reflects, where dye absorbs the rest."""
@@ -31,6 +31,17 @@ _PAINTS = (
     (8, 133, 161),  # cyan
     (56, 61, 150),  # blue
     (187, 86, 149),  # magenta
+)
+# Dyed cloth is duller. For each paint, the median of the garments in Clothing Co-Parsing that are
+# within 20 degrees of its hue and have at least a third of its chroma.
+_CLOTHS = (
+    (175, 52, 57),
+    (159, 121, 80),
+    (175, 154, 76),
+    (72, 131, 90),
+    (93, 152, 168),
+    (83, 102, 151),
+    (158, 94, 134),
 )
 _COMPLEXIONS = ((115, 82, 68), (194, 150, 130))  # its dark skin and light skin
 # Clear examples of each eye colour. They are estimates, not measurements.
@@ -53,8 +64,8 @@ def _hue(chroma: Floats) -> Floats:
 def body_color(rgb: RGB, surface: Surface) -> tuple[float, Floats]:
     """The lightness and chroma (2) of a real surface that goes by the screen colour `rgb`.
 
-    It keeps the hue, and has at most the chroma that strong paint has in that hue. An iris takes
-    the eye colour that is nearest in hue.
+    It keeps the hue, and has at most the chroma that paint or cloth has in that hue. An iris
+    takes the eye colour that is nearest in hue.
     """
     linear = color.decode_srgb(np.array([rgb], np.float32) / 255)
     reflected = _OUTSIDE_REFLECTANCE + (1 - _OUTSIDE_REFLECTANCE) * linear
@@ -65,8 +76,10 @@ def body_color(rgb: RGB, surface: Surface) -> tuple[float, Floats]:
         nearest = np.cos(_hue(irises) - hue).argmax()
         lightness, hue, limit = tones[nearest], _hue(irises[nearest]), np.hypot(*irises[nearest])
     else:
-        paints = _split(_PAINTS)[1]
-        limit = np.interp(hue, _hue(paints), np.hypot(*paints.T), period=2 * np.pi)
+        tones, limits = _split(_CLOTHS if surface == "cloth" else _PAINTS)
+        limit = np.interp(hue, _hue(limits), np.hypot(*limits.T), period=2 * np.pi)
+        if surface == "cloth" and np.hypot(*chroma) > limit:  # yellow cloth is darker, too
+            lightness = min(lightness, np.interp(hue, _hue(limits), tones, period=2 * np.pi))
     length = min(float(np.hypot(*chroma)), float(limit))
     return float(lightness), length * np.array([np.cos(hue), np.sin(hue)], np.float32)
 
@@ -86,6 +99,12 @@ def lit(own_lightness: float, chroma: Floats, lightness: Floats) -> Floats:
     white = color.decode_srgb(color.lightness_to_gray(lightness)) - color.luminance(body)
     seen = color.split(color.encode_srgb(body + white[:, None]))[1]
     return color.fit_gamut(lightness, seen / _GAMUT_MARGIN) * _GAMUT_MARGIN
+
+
+def dye_strength(own_lightness: float, lightness: Floats) -> float:
+    """Cloth that is lighter than its colour has less of the dye, down to none in white."""
+    tone = float(np.median(lightness)) if len(lightness) else 0
+    return min((1 - tone) / max(1 - own_lightness, 1e-3), 1)
 
 
 def complexion(lightness: Floats) -> Floats:

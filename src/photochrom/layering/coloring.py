@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from photochrom.controls.colors import Shade
+from photochrom.controls.colors import Shade, hue_name
 from photochrom.controls.points import HintPoints
 from photochrom.controls.steps import Step
 from photochrom.controls.text import shade_of
@@ -59,6 +59,10 @@ def tinted(encoded: Encoded, region: Region, step: Step) -> tuple[Floats, HintPo
         return plain, points
     (answer,) = encoded.colorize(points, boldness=step.boldness)
     answer = _sampled(answer, encoded.box, box, size)
+    if step.surface == "cloth" and not shade.is_exact:
+        # The network would give white lace or dots as much chroma as the cloth round them.
+        asked, given = (np.hypot(chroma[..., 0], chroma[..., 1]) for chroma in (plain, answer))
+        answer *= np.minimum(asked / (given + 1e-6), 1)[..., None]
     return np.asarray(plain + (answer - plain) * resolved[..., None], np.float32), points
 
 
@@ -142,6 +146,7 @@ def _natural(encoded: Encoded, xy: Floats, chroma: Floats, shade: Shade) -> Floa
     colors, probabilities = encoded.palette(xy)
     asked, length = chroma.mean(0), np.linalg.norm(colors, axis=1)
     fits = (length > 0.09) & (colors @ asked > _SAME_HUE * length * np.linalg.norm(asked))
+    fits &= hue_name(colors) == hue_name(asked)  # yellow grass is not the model's green
     likely = probabilities.mean(0) * fits
     usual = (likely * length) @ colors / max(likely @ length, 1e-6) * shade.strength
     trust = 0.8 * np.clip((likely.sum() - 0.3) / 0.25, 0, 1)

@@ -12,3 +12,4 @@ CLASSES = tuple(
     refrigerator book clock vase scissors teddy_bear hair_dryer toothbrush
     face hand hat coat shirt dress trousers flower flag house""".split()
 )
+COCO_CLASSES = CLASSES[:80]

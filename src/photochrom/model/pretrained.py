@@ -123,6 +123,12 @@ OWL_VIT = Pretrained(
         "merges.txt": "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
     },
 )
+DETR = Pretrained(
+    "facebook/detr-resnet-50",
+    "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    167,
+    {"model.safetensors": "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"},
+)
 SAM_2 = Pretrained(
     "facebook/sam2.1-hiera-tiny",
     "de431c4043854a71d8101e17995dfe596bf101a5",

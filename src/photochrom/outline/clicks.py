@@ -2,19 +2,21 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from photochrom.outline.background import behind_people, completed
 from photochrom.outline.faces import Faces
 from photochrom.outline.garments import garment_at
-from photochrom.outline.maps import labels_of, pieces_in, sigmoid, without_specks
+from photochrom.outline.maps import Flags, labels_of, pieces_in, sigmoid, without_specks
 from photochrom.outline.own_color import with_own_color
 from photochrom.outline.region import Choices, Region
 from photochrom.outline.view import View
+from photochrom.outline.wearers import person_at, without_others
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box
 
 _BOUNDLESS = ("sky", "water", "grass", "sand", "snow", "road", "floor", "wall", "ceiling")
 """Materials that go on behind whatever stands before them, so that a click means all of one."""
+_PERSONAL = "skin", "hair", "clothes"
 _SPECK = 0.005
 """Of the photo. The materials miss a thing this small, such as a skier in the snow."""
 _CONFIDENT = 0.6
@@ -25,9 +27,14 @@ _SAME = 0.85
 """Two outlines that each lie this far in the other are one choice."""
 
 
-def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
+def choices_at(whole: View, faces: Faces, x: float, y: float) -> Choices:
     xy = np.array((x, y), np.float32)
+    person = person_at(whole, xy)
+    view = whole if person is None else whole.closer(person)
+    wearer = None if person is None else view.mask_in(person)
     name = _material_at(view, xy)
+    if person is not None and name in _BOUNDLESS:
+        name = "clothes"
     features = _features_at(view, faces, xy) if name == "skin" else []
     logits, scores = view.masks_at(xy)
     masks = [without_specks(mask) for mask in sigmoid(logits)]
@@ -36,19 +43,26 @@ def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
     if name == "skin" and not features and (worn := _worn_on_skin(view, masks[_BETWEEN], xy)):
         name, shares = worn, masks[_BETWEEN]
     elif name == "clothes":
-        shares = garment_at(view, xy, logits, scores)
+        shares = garment_at(view, xy, logits, scores, wearer)
     else:
         shares = _meant(view, name, masks, scores)
     if shares.max() <= 0.5:
         shares = _surest(masks, scores)
+    if person is not None:
+        shares = without_specks(without_others(whole, view, shares, person, xy))
+        figure = without_specks(sigmoid(view.mask_in(person)))
+        if name in _PERSONAL:
+            masks[_WHOLE] = figure
+        elif view is not whole:  # the materials take a small figure for a part of what is behind
+            shares = np.minimum(shares, figure)
 
     meant = view.region(shares, name)
-    if not features and name not in _BOUNDLESS:
+    if not features and name not in _BOUNDLESS and view is whole:
         meant = _looked_at_closely(view, shares, xy, name) or meant
     if name in ("clothes", "thing"):
         meant = with_own_color(meant, view.photo, 2 * view.encoded.cell_size)
     names = [name] * len(masks)
-    if name in ("skin", "hair", "clothes"):
+    if name in _PERSONAL:
         masks[_WHOLE] = _with_head(view, np.maximum(masks[_WHOLE], shares))
         names[_WHOLE] = "person"
     offered = filter(None, map(view.region, masks, names))
@@ -58,7 +72,7 @@ def choices_at(view: View, faces: Faces, x: float, y: float) -> Choices:
 def _meant(view: View, name: str, masks: list[Floats], scores: Floats) -> Floats:
     """What a click on a material means, for any but clothes."""
     if name in _BOUNDLESS:
-        return view.material(name)
+        return behind_people(view, completed(view.material(name), masks))
     if name == "hair":  # the materials know where it is, and the segmenter knows its edge
         near = np.asarray(cv2.dilate(view.material("hair"), np.ones((11, 11), np.uint8)))
         return np.minimum(np.minimum(masks[_BETWEEN], near), 1 - view.material("skin"))
@@ -107,7 +121,7 @@ def _features_at(view: View, faces: Faces, xy: Floats) -> list[Region]:
     return [face.lips] if face.lips.covers(xy)[0] > 0.5 else []
 
 
-def _box_of(view: View, flags: NDArray[np.bool_], xy: Floats) -> Box:
+def _box_of(view: View, flags: Flags, xy: Floats) -> Box:
     """The box round the click and what is flagged on the view's grid."""
     flagged = flags.astype(np.uint8)
     column, row = (view.across(xy) * view.grid).astype(int).clip(0, np.subtract(view.grid, 1))

@@ -8,6 +8,7 @@ import numpy as np
 from photochrom.model.classes import CLASSES
 from photochrom.model.encoded import Encoded
 from photochrom.outline import vocabulary
+from photochrom.outline.boxes import boxes_in, iou, share_in
 from photochrom.outline.maps import sigmoid
 from photochrom.outline.models import load_detector
 from photochrom.outline.region import Thing
@@ -17,6 +18,8 @@ from photochrom.photo.resample import Box
 SURE = 0.12
 PLAUSIBLE = 0.045
 """Scores are low on gray photos. About one absent thing in thirteen reaches this one."""
+DOUBTED = 0.06
+"""What a common object needs where DETR, which knows its kind, has not seen one."""
 VOUCHED = 0.02
 """Enough where something else speaks for a thing: its owner, or a region drawn round it."""
 _RIVALRY = 0.5
@@ -35,13 +38,10 @@ class Detections:
     """The detector's candidate boxes on a photo, or on a box of it."""
 
     def __init__(self, encoded: Encoded) -> None:
-        self._detector = load_detector(str(encoded.model.device))
+        self._detector = load_detector(encoded.model.device)
         self._proposals = self._detector.detect(encoded.leveled)
         self._frame = encoded.box
-        corners = self._proposals.boxes.numpy().reshape(-1, 2, 2) * encoded.box.size
-        low = np.minimum(np.rint(corners[:, 0]), np.subtract(encoded.box.size, 1))
-        corners = np.hstack([low, np.maximum(np.rint(corners[:, 1]), low + 1)]).astype(int)
-        self._boxes = [Box(*row).moved(*encoded.box[:2]) for row in corners.tolist()]
+        self._boxes = boxes_in(encoded.box, self._proposals.boxes.numpy())
 
     def find(self, noun: str, least: float = PLAUSIBLE) -> list[Thing]:
         """Things of a singular noun, the surest first."""
@@ -125,15 +125,6 @@ class Detections:
 
     def _things(self, name: str, scores: Floats, indices: Iterable[int]) -> list[Thing]:
         return [Thing(name, float(scores[index]), self._boxes[index]) for index in indices]
-
-
-def iou(first: Box, second: Box) -> float:
-    common = first.cut_to(second).area
-    return common / (first.area + second.area - common)
-
-
-def share_in(inner: Box, outer: Box) -> float:
-    return inner.cut_to(outer).area / inner.area
 
 
 def _repeats(thing: Thing, surer: list[Thing]) -> bool:

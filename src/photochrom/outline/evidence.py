@@ -1,4 +1,4 @@
-"""What the segmenter and the colorizer each say about the thing under a click."""
+"""What the segmenter, the detector and the colorizer each say about the thing under a click."""
 
 from dataclasses import dataclass
 
@@ -6,64 +6,66 @@ import cv2
 import numpy as np
 
 from photochrom.outline.maps import sigmoid
+from photochrom.outline.parsing import ZONES, share_of
 from photochrom.outline.view import View
 from photochrom.photo.color import Floats
 
-MAPS = 14
-FACTS = 29
-_PROBES = np.array(((-0.05, -0.4), (0.35, 0.15)), np.float32)
-"""A blue and a red. The one further from a spot's own colour shows best where a hint spreads."""
-
-
-@dataclass(frozen=True)
-class _Hint:
-    xy: Floats
-    chroma: Floats
-    weight: Floats
+MAPS = 21
+FACTS = 58
+_NOWHERE = -12
+"""A logit."""
 
 
 @dataclass(frozen=True)
 class Evidence:
     maps: Floats
-    """(MAPS, h, w): the segmenter's three masks, and how each spot resembles the clicked one."""
+    """(MAPS, h, w): the segmenter's masks, and how each spot resembles the clicked one."""
     facts: Floats
     """(FACTS): about each mask as a whole, and about the clicked spot."""
-    reach: Floats
-    """(h, w): the one of `maps` that tells where the colorizer would spread a hint."""
 
 
-def gather(view: View, xy: Floats, logits: Floats, scores: Floats) -> Evidence:
-    """`logits` and `scores` are what `View.masks_at` gave for the click."""
-    encoded, masks = view.encoded, sigmoid(logits)
-    materials = np.sqrt(np.dstack(list(encoded.materials.values())))
-    affinity = np.linalg.norm(encoded.affinity - view.read(encoded.affinity, xy), axis=-1)
-    likeness = np.stack(
-        [
-            view.fitted(reach(view, xy)),
-            view.fitted(1 / (1 + affinity**2 / 4)),
-            view.fitted(encoded.descriptors @ view.read(encoded.descriptors, xy)),
-            view.fitted(encoded.enlarge(materials @ view.read(materials, xy))),
-        ]
-    )
-    tone = view.fitted(encoded.leveled)
-    tone_apart = np.abs(tone - view.read(np.asarray(cv2.blur(tone, (3, 3))), xy))
-    body = np.stack([view.material(name) for name in ("skin", "hair", "clothes")])
-    maps = np.concatenate([masks, np.tanh(logits / 6), likeness, tone_apart[None], body])
+def gather(
+    view: View, xy: Floats, logits: Floats, scores: Floats, wearer: Floats | None
+) -> Evidence:
+    """`logits` and `scores` are from `View.masks_at`. `wearer` is the clicked person's logits."""
+    logits = np.stack([*logits, np.full_like(logits[0], _NOWHERE) if wearer is None else wearer])
+    masks, likeness = sigmoid(logits), _likeness(view, xy)
+    body = [view.material(name) for name in ("skin", "hair", "clothes")]
+    skirts = share_of(view.garments, "dress", "skirt")
+    maps = np.stack([*masks, *np.tanh(logits / 6), *likeness, *body, skirts])
 
     areas = masks.sum((1, 2)) + 1
     stability = (logits > 1).sum((1, 2)) / ((logits > -1).sum((1, 2)) + 1)
-    means = np.einsum("mhw,lhw->lm", masks, np.vstack([likeness, tone_apart[None]])) / areas
-    kinds = [*body, view.material("thing")]
-    clicked = [*(view.read(kind, xy) for kind in kinds), view.read(tone, xy)]
+    means = likeness.reshape(len(likeness), -1) @ masks.reshape(len(masks), -1).T / areas
+    clicked = [view.read(view.material("clothes"), xy), *view.read(view.garments, xy)]
     facts = np.concatenate([scores, np.log(areas) / 8, stability, means.ravel(), clicked])
-    return Evidence(maps.astype(np.float32), facts.astype(np.float32), likeness[0])
+    return Evidence(maps.astype(np.float32), facts.astype(np.float32))
 
 
-def reach(view: View, xy: Floats) -> Floats:
-    """The share, in 0..1, of a hint's change of colour that the colorizer spreads to each spot."""
-    own = view.read(view.unhinted, xy)
-    probe = _PROBES[np.linalg.norm(_PROBES - own, axis=1).argmax()]
-    hint = _Hint(xy[None].astype(np.float32), probe[None], np.ones(1, np.float32))
-    change = view.fitted(view.encoded.colorize(hint)[0]) - view.unhinted
-    step = view.read(np.asarray(cv2.blur(change, (3, 3))), xy)
-    return np.asarray(change @ step / (step @ step + 1e-3), np.float32).clip(0, 1)
+def _likeness(view: View, xy: Floats) -> Floats:
+    """(9, h, w), in about 0..1: each of the ways in which a spot can resemble the clicked one."""
+    encoded = view.encoded
+
+    def overlap(probabilities: Floats) -> Floats:  # Bhattacharyya's coefficient
+        roots = np.sqrt(probabilities)
+        return np.asarray(roots @ view.read(roots, xy))
+
+    def squared_distance(vectors: Floats) -> Floats:
+        offsets = vectors - view.read(vectors, xy)
+        return np.asarray(np.einsum("hwc,hwc->hw", offsets, offsets))
+
+    textures = encoded.descriptors[..., : encoded.descriptors.shape[-1] // 3]
+    own_texture = view.read(textures, xy)
+    shading = np.asarray(cv2.GaussianBlur(view.tone, (0, 0), 3))
+    planes = (
+        1 / (1 + squared_distance(encoded.affinity) / 4),
+        1 / (1 + squared_distance(view.unhinted) / 0.05**2),
+        encoded.descriptors @ view.read(encoded.descriptors, xy),
+        textures @ own_texture / (own_texture @ own_texture),
+        encoded.enlarge(overlap(np.dstack(list(encoded.materials.values())))),
+        overlap(view.garments),
+        overlap(view.garments @ ZONES),
+        1 - np.abs(view.tone - view.read(np.asarray(cv2.blur(view.tone, (3, 3))), xy)),
+        1 - 2 * np.abs(shading - view.read(shading, xy)),
+    )
+    return np.stack([view.fitted(plane) for plane in planes])

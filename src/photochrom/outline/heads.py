@@ -1,4 +1,4 @@
-"""Two small U-Nets of our own, which read what the large pretrained networks computed."""
+"""Three small networks of our own, which read what the large pretrained networks computed."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -11,8 +11,12 @@ from torch.nn import functional as F
 
 from photochrom.model.config import SHIPPED
 from photochrom.outline.evidence import FACTS, MAPS, Evidence
+from photochrom.outline.parsing import KINDS
 from photochrom.outline.segmenter import Embedding
 from photochrom.photo.color import Floats
+
+_DESCRIPTOR = 1152
+"""The length of each of `Encoded.descriptors`."""
 
 
 class UNet(nn.Module):
@@ -82,7 +86,24 @@ class FaceHead(nn.Module):
         return F.pixel_shuffle(self.unet(kept), 2)
 
 
-HEADS: dict[str, type[nn.Module]] = {"click": ClickHead, "face": FaceHead}
+class ParsingHead(nn.Module):
+    """A linear probe, from the colorizer's descriptors to the logits (1, KINDS, rows, columns)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.probe = nn.Conv2d(_DESCRIPTOR, len(KINDS), 1)
+
+    @staticmethod
+    def inputs(descriptors: Floats) -> list[Tensor]:
+        return [torch.from_numpy(descriptors).permute(2, 0, 1)[None]]
+
+    def forward(self, descriptors: Tensor) -> Tensor:
+        # The kinds exclude each other, but each is scored on its own, as the other heads' are.
+        scores: Tensor = self.probe(descriptors * _DESCRIPTOR**0.5)
+        return scores.softmax(1).logit(1e-6)
+
+
+HEADS: dict[str, type[nn.Module]] = {"click": ClickHead, "face": FaceHead, "parsing": ParsingHead}
 
 
 @cache

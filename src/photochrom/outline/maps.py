@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from photochrom.photo.color import Floats
 
+Flags = NDArray[np.bool_]
 _ISLAND, _HOLE = 0.02, 0.004
 """Shares of a thing's area. A hole as large as a small island may be a real gap."""
 
@@ -14,7 +15,7 @@ def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 
-def labels_of(flags: NDArray[np.bool_]) -> NDArray[np.int32]:
+def labels_of(flags: Flags) -> NDArray[np.int32]:
     """A number from 1 for each connected piece of what is flagged, and 0 elsewhere."""
     return np.asarray(cv2.connectedComponents(flags.view(np.uint8))[1], np.int32)
 
@@ -29,7 +30,7 @@ def without_specks(shares: Floats) -> Floats:
     return shares
 
 
-def pieces_in(shares: Floats, flags: NDArray[np.bool_], least: float) -> Floats:
+def pieces_in(shares: Floats, flags: Flags, least: float) -> Floats:
     """The connected pieces of a map of which more than some share is flagged."""
     labels = labels_of(shares > 0.3).ravel()
     kept = np.bincount(labels, flags.ravel()) > least * np.bincount(labels)

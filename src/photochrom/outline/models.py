@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
     from photochrom.model.detector import Detector
+    from photochrom.model.detr import Detr
     from photochrom.outline.segmenter import Segmenter
 
 _Model = TypeVar("_Model")
@@ -26,6 +27,12 @@ def load_detector(device: str) -> "Detector":
     from photochrom.model.detector import Detector
 
     return _once(Detector, device)
+
+
+def load_detr(device: str) -> "Detr":
+    from photochrom.model.detr import Detr
+
+    return _once(Detr, device)
 
 
 def _once(build: Callable[[str], _Model], device: str) -> _Model:

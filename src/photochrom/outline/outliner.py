@@ -7,7 +7,9 @@ from functools import lru_cache, partial
 import numpy as np
 
 from photochrom.model.encoded import Encoded
+from photochrom.outline.background import MOST_PEOPLE
 from photochrom.outline.clicks import choices_at
+from photochrom.outline.common_objects import LIKELY
 from photochrom.outline.cutting import thing_in
 from photochrom.outline.faces import Face
 from photochrom.outline.people import name_of, parts_of
@@ -34,8 +36,8 @@ class Outliner:
         faces = lru_cache(_REMEMBERED)(partial(Face, self._view))
         self._choices = lru_cache(_REMEMBERED)(partial(choices_at, self._view, faces))
         self._search = Search(self._view, faces)
-        # A click does not wait for the detector.
-        self._clicking, self._searching = threading.RLock(), threading.Lock()
+        # A click does not wait for a search by name, which may need OWL-ViT.
+        self._clicking, self._searching = threading.Lock(), threading.Lock()
         self.is_ready = False
         """Whether `prepare` has finished, so that a click will be quick."""
 
@@ -44,10 +46,13 @@ class Outliner:
         with self._clicking:
             self._view.prepare()
             self.is_ready = True
+        for box in self._view.people[:MOST_PEOPLE]:
+            self._view.mask_in(box)
 
     def at(self, x: float, y: float) -> Choices:
         with self._clicking:
-            self.prepare()
+            self._view.prepare()
+            self.is_ready = True
             return self._choices(float(x), float(y))
 
     def along(self, xy: Floats) -> list[Region]:
@@ -75,9 +80,14 @@ class Outliner:
         with self._searching:
             return self._search.each_named(queries, Scope(within, chroma))
 
-    def things(self, most: int = MOST_THINGS) -> list[Thing]:
-        """The photo's objects, the surest first, each named as one of `CLASSES`."""
+    def things(self, most: int = MOST_THINGS, common: bool = False) -> list[Thing]:
+        """The photo's objects, the surest first, each named as one of `CLASSES`.
+
+        With `common` they are only those of `COCO_CLASSES`, which is several times as quick.
+        """
         with self._searching:
+            if common:
+                return [thing for thing in self._view.objects if thing.score > LIKELY][:most]
             return self._search.detections(self._view).listed()[:most]
 
     def outline(self, thing: Thing) -> Region:
@@ -90,6 +100,6 @@ class Outliner:
             return parts_of(self._search, person)
 
     def name_of(self, region: Region) -> str:
-        """Such as "man's coat". This needs the detector."""
+        """Such as "man's coat". This needs OWL-ViT."""
         with self._searching:
             return name_of(self._search, region)

@@ -1,7 +1,8 @@
 """The parts of a person, and names for outlines."""
 
 from photochrom.outline import vocabulary as nouns
-from photochrom.outline.detection import SURE, VOUCHED, iou, share_in
+from photochrom.outline.boxes import iou, share_in
+from photochrom.outline.detection import SURE, VOUCHED
 from photochrom.outline.query import Query
 from photochrom.outline.region import Region
 from photochrom.outline.search import Scope, Search

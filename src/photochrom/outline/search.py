@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import compress
 
 import numpy as np
 
 from photochrom.outline import vocabulary as nouns
+from photochrom.outline.boxes import iou, share_in
 from photochrom.outline.choosing import choose, of_color
-from photochrom.outline.cutting import material_in, outline_of, skin_or_hair
-from photochrom.outline.detection import PLAUSIBLE, SURE, VOUCHED, Detections, iou, share_in
-from photochrom.outline.evidence import reach
+from photochrom.outline.common_objects import LIKELY
+from photochrom.outline.cutting import background_in, clothes_in, outline_of, skin_or_hair
+from photochrom.outline.detection import DOUBTED, PLAUSIBLE, SURE, VOUCHED, Detections
 from photochrom.outline.faces import Faces
 from photochrom.outline.query import Query
 from photochrom.outline.region import Region, Thing
+from photochrom.outline.uniforms import dressed_alike
 from photochrom.outline.view import View
 from photochrom.photo.color import Floats
 from photochrom.photo.resample import Box, fit
@@ -79,9 +80,9 @@ class Search:
     def _sought(self, query: Query, scope: Scope) -> list[Region]:
         noun, head = nouns.singular(query.noun), nouns.singular(query.head)
         if materials := self._materials_of(query.head):
-            return [material_in(self.view, materials, scope.within).named(query.noun)]
+            return [background_in(self.view, materials, scope.within).named(query.noun)]
         if head in nouns.CLOTHES:
-            return [material_in(self.view, ("clothes",), scope.area).named(query.noun)]
+            return [clothes_in(self.view, scope.area).named(query.noun)]
         if head in nouns.SKIN:
             return [skin_or_hair(self.view, "skin", scope.area)]
         if head in nouns.HAIR:
@@ -93,7 +94,7 @@ class Search:
         if query.color is not None and scope.chroma is not None:
             things = of_color(things, query.color, self.outline, scope.chroma, self.view.box)
         regions = [self.outline(thing) for thing in self._chosen(things, query, scope)]
-        return self._dressed_alike(regions) if head == "uniform" else regions
+        return dressed_alike(self.view, regions) if head == "uniform" else regions
 
     def _materials_of(self, head: str) -> tuple[str, ...]:
         """Those that a noun means in this photo, if any."""
@@ -129,6 +130,8 @@ class Search:
         if head in nouns.PEOPLE:
             people = self.detections(self.view).people(noun, placed)
             return [person for person in people if _touches(person.box, scope.within)]
+        if common := self._common(noun, scope):
+            return common
         things = self._detected(self.view, noun, scope)
         if things and things[0].score > SURE:
             return things
@@ -146,17 +149,29 @@ class Search:
                 ]
         return sorted(things, key=lambda thing: -thing.score)
 
+    def _common(self, noun: str, scope: Scope) -> list[Thing]:
+        """By DETR, which is quicker than OWL-ViT and seldom sees what is not there."""
+        if noun not in nouns.COMMON:
+            return []
+        things = (thing for thing in self.view.objects if thing.name == nouns.COMMON[noun])
+        return [thing for thing in things if thing.score > LIKELY and self._fits(thing, scope)]
+
     def _detected(self, view: View, noun: str, scope: Scope) -> list[Thing]:
         detections = self.detections(view)
         things = detections.find(noun, VOUCHED if scope.area else PLAUSIBLE)
+        if noun in nouns.COMMON and not scope.area:
+            things = [thing for thing in things if thing.score > DOUBTED]
         taken = [thing for other in scope.others for thing in detections.find(other)[:1]]
         return [
             thing
             for thing in things
-            if _touches(thing.box, scope.within)
+            if self._fits(thing, scope)
             and not any(t.score > thing.score and iou(t.box, thing.box) > 0.5 for t in taken)
-            and (scope.owner is None or self._belongs(thing, scope.owner))
         ]
+
+    def _fits(self, thing: Thing, scope: Scope) -> bool:
+        is_theirs = scope.owner is None or self._belongs(thing, scope.owner)
+        return is_theirs and _touches(thing.box, scope.within)
 
     def _belongs(self, thing: Thing, owner: Region) -> bool:
         """A neighbour's sleeve may lie in a person's box, so what is worn goes by its outline."""
@@ -165,17 +180,6 @@ class Search:
         if share_in(thing.box, owner.box) < 0.5:
             return False
         return bool(owner.over(thing.box, fit(*thing.box.size, 1024)).mean() > 0.3)
-
-    def _dressed_alike(self, regions: list[Region]) -> list[Region]:
-        """Uniforms share a colour: keep those between which the colorizer spreads a hint."""
-        regions = list(filter(None, regions))
-        if len(regions) < 3:
-            return regions
-        shares = np.stack([self.view.shares(region).ravel() + 1e-6 for region in regions])
-        spreads = np.stack([reach(self.view, r.inner_points(1)[0]).ravel() for r in regions])
-        between = spreads @ shares.T / shares.sum(1) * (1 - np.eye(len(regions)))
-        alike = np.maximum(between, between.T).max(1) > 0.5
-        return list(compress(regions, alike)) or regions
 
 
 def _touches(box: Box, region: Region | None) -> bool:

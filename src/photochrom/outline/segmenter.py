@@ -73,9 +73,3 @@ class Segmenter:
             high_resolution_features=embedding.fine,
         )
         return np.asarray(logits[0, 0].cpu()), np.asarray(scores[0, 0].cpu())
-
-
-def load_segmenter(device: object) -> "Segmenter":
-    from photochrom.outline import models
-
-    return models.load_segmenter(str(device))

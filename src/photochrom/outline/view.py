@@ -1,6 +1,7 @@
 """`View`: a box of a photo as the segmenter and the colorizer see it."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -8,9 +9,11 @@ import cv2
 import numpy as np
 
 from photochrom.model.encoded import Encoded
+from photochrom.outline.common_objects import LIKELY, common_objects
 from photochrom.outline.edges import GuidedFilter
 from photochrom.outline.models import load_segmenter
-from photochrom.outline.region import Region
+from photochrom.outline.parsing import parse
+from photochrom.outline.region import Region, Thing
 from photochrom.photo.color import Floats, lightness_to_gray
 from photochrom.photo.resample import Array, Box, fit, resize, sample, values_at
 
@@ -40,14 +43,17 @@ class View:
         self.size = size if self.box.size[0] >= self.box.size[1] else size[::-1]
         self.grid = self.size[0] // 4, self.size[1] // 4
         self._materials: dict[tuple[str, ...], Floats] = {}
+        self._masks: dict[Box, Floats] = {}
         self._close_view = lru_cache(_MOST_CLOSE_VIEWS)(
             lambda box: View(encoded.model.encode(encoded.photo, box, _CELLS), _CLOSE)
         )
 
     def closer(self, box: Box) -> "View":
         """`around` a thing that is small in this view; for a larger one, this view."""
-        is_small = max(np.divide(box.size, self.box.size) * self.size) < _SMALL
-        return self.around(box) if is_small else self
+        return self.around(box) if self.is_small(box) else self
+
+    def is_small(self, box: Box) -> bool:
+        return bool(max(np.divide(box.size, self.box.size) * self.size) < _SMALL)
 
     def around(self, box: Box) -> "View":
         """A close view of a box and its surroundings, from the full-size photo."""
@@ -59,7 +65,7 @@ class View:
 
     @property
     def segmenter(self) -> "Segmenter":
-        return load_segmenter(str(self.encoded.model.device))
+        return load_segmenter(self.encoded.model.device)
 
     @cached_property
     def gray(self) -> Floats:
@@ -75,8 +81,26 @@ class View:
         """(h, w, 2): the colorizer's own chroma."""
         return self.fitted(self.encoded.colorize()[0])
 
+    @cached_property
+    def tone(self) -> Floats:
+        return self.fitted(self.encoded.leveled)
+
+    @cached_property
+    def garments(self) -> Floats:
+        """(h, w, KINDS): the probability of each kind of garment."""
+        return np.dstack([self.enlarged(kind) for kind in parse(self.encoded)])
+
+    @cached_property
+    def objects(self) -> list[Thing]:
+        return common_objects(self.encoded)
+
+    @property
+    def people(self) -> list[Box]:
+        """The boxes of those who are likely there, the surest first."""
+        return [one.box for one in self.objects if one.name == "person" and one.score > LIKELY]
+
     def prepare(self) -> None:
-        _ = self.embedding, self.unhinted, self.encoded.descriptors, self.encoded.affinity
+        _ = self.embedding, self.objects, self.unhinted, self.garments, self.encoded.affinity
         for name in ("thing", "skin", "hair", "clothes"):
             self.material(name)
 
@@ -84,19 +108,28 @@ class View:
         """Logits (3, h, w) of a whole, a part and something between, and the score of each."""
         return self.segmenter.segment(self.embedding, self.across(xy[None]), [1], True)
 
-    def mask_in(self, box: Box, on: Floats | None = None) -> Floats:
-        """Logits (h, w) of the thing in `box`, given any pixels (K, 2) that are on it."""
-        corners = np.reshape(box, (2, 2)) - 0.5
-        xy = self.across(corners if on is None else np.vstack([corners, on]))
-        labels = [2, 3] + [1] * (len(xy) - 2)
-        return np.asarray(self.segmenter.segment(self.embedding, xy, labels, False)[0][0])
+    def mask_in(self, box: Box, on: Sequence[Floats] = (), off: Sequence[Floats] = ()) -> Floats:
+        """Logits (h, w) of the thing in `box`, given any pixels that are on it and off it."""
+        is_plain = not (on or off)
+        if is_plain and box in self._masks:
+            return self._masks[box]
+        xy = self.across(np.vstack([np.reshape(box, (2, 2)) - 0.5, *on, *off]))
+        labels = [2, 3] + [1] * len(on) + [0] * len(off)
+        logits: Floats = self.segmenter.segment(self.embedding, xy, labels, False)[0][0]
+        if is_plain:
+            self._masks[box] = logits
+        return logits
 
     def material(self, *names: str) -> Floats:
         """The probability that each spot is of one of the colorizer's materials."""
         if names not in self._materials:
             cells = np.sum([self.encoded.materials[name] for name in names], 0)
-            self._materials[names] = self.fitted(self.encoded.enlarge(cells)).clip(0, 1)
+            self._materials[names] = self.enlarged(cells)
         return self._materials[names]
+
+    def enlarged(self, cells: Floats) -> Floats:
+        """A probability for each of the colorizer's cells to a map, along the edges of objects."""
+        return self.fitted(self.encoded.enlarge(cells)).clip(0, 1)
 
     def fitted(self, plane: Floats) -> Floats:
         """A map over the box, at the size `grid`."""

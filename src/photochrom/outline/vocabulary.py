@@ -6,7 +6,7 @@ an object.
 
 import re
 
-from photochrom.model.classes import CLASSES
+from photochrom.model.classes import CLASSES, COCO_CLASSES
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -35,9 +35,13 @@ ON_THE_BODY = _words(
 )
 """Garments, and parts of them, that nearly every sitter has one of."""
 WORN = (*GARMENTS, *ON_THE_BODY, *_words("bonnet turban veil sock stocking necktie"))
+WORN_OVER = _words("collar apron shawl")
 NOT_COVERING = (*KINDS_OF_PEOPLE, *_words("arm coat shirt dress trousers"))
 """Names whose box may lie in a garment's, though nothing covers the garment there."""
 PATTERNS = _words("stripes dots spots checks squares pattern")
+
+SEATS = _words("bench chair couch bed table horse elephant bicycle motorcycle boat")
+"""The common objects that people sit on or at."""
 
 EYES = _words("eye iris")
 LIPS = _words("lip mouth lipstick")
@@ -66,6 +70,35 @@ MATERIAL_NOUNS = _table(
 """The colorizer's materials that each noun means."""
 FALLBACK_MATERIALS = _table({"road": "floor sand", "floor": "road", "wall": "building"})
 """What a noun may mean where its own material is absent: a dirt road is sand."""
+
+COMMON = {name: name for name in COCO_CLASSES} | {
+    word: name
+    for word, (name,) in _table(
+        {
+            "automobile": "car",
+            "bike": "bicycle",
+            "motorbike": "motorcycle",
+            "aeroplane plane aircraft": "airplane",
+            "lorry": "truck",
+            "ship": "boat",
+            "necktie": "tie",
+            "purse": "handbag",
+            "sports_ball": "ball",
+            "racket tennis_racquet": "tennis_racket",
+            "mug": "cup",
+            "orange": "orange_fruit",
+            "doughnut": "donut",
+            "sofa": "couch",
+            "dining_table": "table",
+            "tv": "television",
+            "remote": "remote_control",
+            "phone mobile_phone": "cell_phone",
+            "fridge": "refrigerator",
+            "teddy": "teddy_bear",
+        }
+    ).items()
+}
+"""The nouns that DETR knows, each with its name for the class."""
 
 EVERYDAY = (
     *CLASSES,

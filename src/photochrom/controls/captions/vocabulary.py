@@ -45,24 +45,31 @@ def _plural_of(person: str) -> str:
 _ONE_PERSON = MALE | FEMALE | _EITHER
 PEOPLE = _ONE_PERSON | {"people", *map(_plural_of, _ONE_PERSON)}
 
-_WORN = word_set(
+_CLOTH = word_set(
     """clothes clothing outfit costume attire gear uniform suit tuxedo coat overcoat raincoat
     greatcoat jacket blazer parka anorak tunic cloak cape poncho shawl robe gown dress frock sari
     kimono pinafore apron smock skirt kilt petticoat shirt tshirt blouse bodice corset top sweater
     sweatshirt hoodie jumper pullover cardigan jersey vest waistcoat trousers pants jeans slacks
     shorts breeches overalls dungarees leggings tights pyjamas pajamas swimsuit wetsuit bikini
-    leotard trunks hat cap bonnet beret helmet turban hood veil headscarf headdress headband bandana
-    crown mask scarf tie necktie bowtie cravat collar sleeve cuff lapel belt sash ribbon bow
-    suspenders braces glove mitten sock stocking shoe boot sandal slipper sneaker heels glasses
+    leotard trunks hat cap bonnet beret turban hood veil headscarf headdress headband bandana
+    scarf tie necktie bowtie cravat collar sleeve cuff lapel sash ribbon bow glove mitten sock
+    stocking"""
+)
+_WORN = _CLOTH | word_set(
+    """helmet crown mask belt suspenders braces shoe boot sandal slipper sneaker heels glasses
     sunglasses spectacles goggles necklace earring bracelet brooch medal badge backpack lipstick"""
 )
-SURFACES: dict[str, Surface] = {
+_BODY_SURFACES: dict[str, Surface] = {
     **dict.fromkeys(word_set("hair beard moustache mustache whiskers sideburns"), "hair"),
     **dict.fromkeys(word_set("eyebrows curls braid braids plaits ponytail mane fur"), "hair"),
     **dict.fromkeys(word_set("eye eyes iris irises"), "iris"),
     **dict.fromkeys(word_set("skin complexion face faces hand hands arms legs neck"), "skin"),
 }
-_BODY_PARTS = word_set("lip mouth cheek nose nail").union(SURFACES)
+_BODY_PARTS = word_set("lip mouth cheek nose nail").union(_BODY_SURFACES)
+SURFACES: dict[str, Surface] = {
+    **dict.fromkeys((*_CLOTH, *map(_plural_of, _CLOTH)), "cloth"),
+    **_BODY_SURFACES,
+}
 
 PART_ADJECTIVES = {
     "haired": "hair",

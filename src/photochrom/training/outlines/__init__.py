@@ -1,1 +1,1 @@
-"""Training the two small networks of `outline/`. docs/outlines.md has the commands."""
+"""Training the three small networks of `outline/`. docs/outlines.md has the commands."""

@@ -39,13 +39,13 @@ def fit(head: nn.Module, examples: Sequence[Example], epochs: int) -> None:
 
 @torch.inference_mode()
 def mean_iou(head: nn.Module, examples: Sequence[Example]) -> list[float]:
-    """For each of the head's outputs."""
+    """For each of the head's outputs, over the examples that show it or in which it is found."""
     scores = []
     for example in examples:
         ours, true = head(*example.inputs) > 0, example.target > 0.5
         common, either = ((m * example.weight).sum((0, 2, 3)) for m in (ours & true, ours | true))
-        scores.append(common / either.clamp(min=1))
-    return torch.stack(scores).mean(0).tolist()
+        scores.append(common / either)
+    return torch.stack(scores).nanmean(0).tolist()
 
 
 def _loss(logits: Tensor, example: Example) -> Tensor:
