@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from photochrom.model.attention import attend
 from photochrom.model.frozen import State, linear, pair, plain_norm
