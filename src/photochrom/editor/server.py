@@ -18,8 +18,8 @@ from photochrom.editor.guard import LOOPBACK
 from photochrom.editor.pictures import encoded
 from photochrom.editor.store import Store
 from photochrom.errors import PhotochromError
-from photochrom.model.pretrained import SAM_2
-from photochrom.outline.models import load_segmenter
+from photochrom.model.pretrained import DETR, SAM_2
+from photochrom.outline.models import load_detr, load_segmenter
 from photochrom.session import Colorizer
 
 _USUAL_PORT = 8765
@@ -79,5 +79,6 @@ def _warm_up(colorizer: Colorizer) -> None:
         encoded(session.colorize()[0], 1000, None)
         parse_color("red")
         _ = colorizer.model.torch
-        if SAM_2.home.is_dir():  # a download waits for the page, which shows its progress
-            load_segmenter(str(colorizer.model.device))
+        for model, load in ((SAM_2, load_segmenter), (DETR, load_detr)):
+            if model.home.is_dir():  # a download waits for the page, which shows its progress
+                load(colorizer.model.device)

@@ -32,6 +32,7 @@ from photochrom.errors import ControlError
 from photochrom.instances.stage import Stage, Subject
 from photochrom.layering import coloring
 from photochrom.layering.limits import Limits
+from photochrom.layering.page_outliner import PageOutliner
 from photochrom.model.encoded import Encoded
 from photochrom.model.sampling import Sampling
 from photochrom.outline import Outliner, Region
@@ -40,7 +41,7 @@ from photochrom.photo import drawing
 from photochrom.photo.color import Floats
 from photochrom.photo.painting import Mask
 from photochrom.photo.reading import Picture
-from photochrom.photo.resample import resize, values_at
+from photochrom.photo.resample import Box, resize, values_at
 from photochrom.prints.condition import is_gray
 from photochrom.result import Result, Settings
 from photochrom.stack import SAME_THING, Edit, Stack
@@ -66,11 +67,19 @@ class LayerMaker:
     """For one photo. `allowed` is that of `Limits`."""
 
     def __init__(
-        self, encoded: Encoded, sampling: Sampling, scene: Callable[[], Encoded] | None = None
+        self,
+        encoded: Encoded,
+        sampling: Sampling,
+        scene: Callable[[], Encoded] | None = None,
+        prints: Sequence[Box] = (),
     ) -> None:
-        """`scene` gives MMC one look at the whole photo, if `encoded` is stitched from parts."""
+        """`scene` gives MMC one look at the whole photo, if `encoded` is stitched from parts.
+
+        `prints` are the boxes of those on a page.
+        """
         self.encoded, self.photo, self._sampling = encoded, encoded.photo, sampling
-        self.outliner, self.matcher = Outliner(encoded), Matcher(encoded)
+        self.outliner = PageOutliner(encoded, prints) if prints else Outliner(encoded)
+        self.matcher = Matcher(encoded)
         self._scene = scene
         self._outlines: dict[int, Region] = {}
         self.parts = lru_cache(MOST_THINGS)(self.outliner.parts)
