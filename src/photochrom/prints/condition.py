@@ -4,7 +4,7 @@ from photochrom.model.encoded import Encoded
 from photochrom.photo.prints import Condition
 from photochrom.photo.toning import is_monochrome, shows_colors_of
 from photochrom.prints.dyes import fading_of
-from photochrom.prints.probes import log_odds
+from photochrom.prints.probes import score
 
 
 def is_gray(encoded: Encoded) -> bool:
@@ -17,7 +17,7 @@ def is_gray(encoded: Encoded) -> bool:
 
 
 def is_negative(encoded: Encoded) -> bool:
-    return log_odds("negative", encoded) > 0
+    return score("negative", encoded) > 0
 
 
 def tones_of(encoded: Encoded) -> Condition:

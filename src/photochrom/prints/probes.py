@@ -16,7 +16,7 @@ _RIM = 0.12
 
 
 @cache
-def shipped(name: Literal["probes", "finder", "dyes"]) -> dict[str, Floats]:
+def shipped(name: Literal["probes", "finder", "sides", "dyes"]) -> dict[str, Floats]:
     """Weights that `python -m photochrom.training.scans` makes."""
     stored = load_file(SHIPPED.with_name(f"{name}.safetensors"))
     return {key: value.astype(np.float32) for key, value in stored.items()}
@@ -32,8 +32,11 @@ def summary(encoded: Encoded) -> Floats:
     return np.concatenate([inner / count, rim])
 
 
-def log_odds(question: Question, encoded: Encoded) -> float:
-    """Other weights have other features, so then the shipped backbone takes a look of its own."""
+def score(question: Question, encoded: Encoded) -> float:
+    """Above 0 for yes.
+
+    Other weights have other features, so then the shipped backbone takes a look of its own.
+    """
     if encoded.model.fingerprint != _shipped_fingerprint():
         encoded = _shipped_model(encoded.model.device).encode(encoded.photo)
     weights = shipped("probes")

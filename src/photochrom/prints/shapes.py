@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from photochrom.photo.color import Floats
+from photochrom.prints.probes import shipped
+from photochrom.prints.sides import candidates, normals, scores, values
 
-_PERSPECTIVE = 0.12
-"""How far a side may lie from that of the enclosing rectangle, as a share of the short side."""
 _SPOTS = 64
 """How many places along a side, or around a curve, are looked at."""
 _STEPS = 12
@@ -28,54 +28,61 @@ class Shape(NamedTuple):
 
 
 def shape_of(contour: Floats, probability: Floats, rgb: Floats, reach: float) -> Shape:
-    """`reach` is how far the blob's edge may lie from the true one."""
-    rectangle = _clockwise(cv2.boxPoints(cv2.minAreaRect(contour)))
-    short = float(np.linalg.norm(rectangle[[1, 3]] - rectangle[0], axis=1).min())
-    corners = _snapped(rectangle, probability, _PERSPECTIVE * short, trust=0)
-    corners = _snapped(corners, probability, reach, trust=0)
+    """`reach` is how far the blob's edge may lie from a curved one."""
+    rectangle = rectangle_around(contour)
+    ends, features = candidates(rectangle, rgb, probability)
+    corners = _crossings(ends[np.arange(4), scores(features, shipped("sides")).argmax(1)])
     ellipse, around = _ellipse(contour)
     fit, round_fit = _overlap(contour, corners), _overlap(contour, ellipse)
-    if round_fit > max(fit, _ROUND):
+    if round_fit > max(_overlap(contour, rectangle), _ROUND):
         ellipse, around = _ellipse(_snapped_curve(ellipse, rgb, reach))
         return Shape(around, ellipse, round_fit)
     hull = np.asarray(cv2.convexHull(contour)[:, 0], np.float32)
-    if fit < 0.975 and _overlap(contour, hull) > 0.97 and _is_symmetric(hull, rectangle):
-        outline = _snapped_curve(_evenly(hull), rgb, reach)  # an arch, or cut corners
-        return Shape(_clockwise(cv2.boxPoints(cv2.minAreaRect(outline))), outline, 1.0)
-    corners = _snapped(corners, rgb, reach, trust=1)
-    return Shape(_snapped(corners, rgb, 1.5, trust=0.3), None, fit)
+    if _is_arched(hull, rectangle, probability):
+        outline = _snapped_curve(_evenly(hull), rgb, reach)
+        return Shape(rectangle_around(outline), outline, _overlap(contour, outline))
+    if _overlap(rectangle, corners) < 0.5:  # the edges that were chosen enclose something else
+        return Shape(rectangle, None, _overlap(contour, rectangle))
+    return Shape(_sharpened(corners, rgb), None, fit)
 
 
-def _snapped(corners: Floats, picture: Floats, reach: float, trust: float) -> Floats:
-    """Each side moves to the strongest straight edge within `reach`: a local Radon transform.
+def rectangle_around(points: Floats) -> Floats:
+    return _clockwise(cv2.boxPoints(cv2.minAreaRect(points)))
 
-    With `trust`, a nearer edge is preferred to a stronger one.
-    """
+
+def _sharpened(corners: Floats, rgb: Floats) -> Floats:
+    """Each end of each side moves, by fractions of a pixel, to where the edge is strongest."""
+    reach = 1.5 + np.linalg.norm(corners[2] - corners[0]) / 500
     along = np.linspace(0.05, 0.95, _SPOTS)
     offsets = np.arange(-_STEPS, _STEPS + 1)
-    ends = np.stack(np.meshgrid(offsets, offsets), -1).reshape(-1, 2)
-    paths = np.rint(ends @ [1 - along, along]).astype(int) + _STEPS
-    lines = []
-    for start, end in zip(corners, np.roll(corners, -1, 0), strict=True):
-        normal = _normals(end - start)
-        edges = _edges(picture, start + np.outer(along, end - start), normal, reach)
-        nearness = np.exp(-trust * np.square(ends / _STEPS).mean(1))
-        scores = (edges[np.arange(_SPOTS), paths].mean(1) + 1e-3) * nearness
-        best = ends[scores >= scores.max() * 0.99].mean(0)
-        moved = np.array([start, end]) + np.outer(best * reach / _STEPS, normal)
-        lines.append(np.cross(*np.insert(moved, 2, 1, axis=1).astype(np.float64)))
+    moves = np.stack(np.meshgrid(offsets, offsets), -1).reshape(-1, 2)
+    paths = np.rint(moves @ [1 - along, along]).astype(int) + _STEPS
+    sides = np.stack([corners, np.roll(corners, -1, 0)], 1)
+    for side in sides:
+        normal = normals(side[1] - side[0])
+        edges = _edges(rgb, side[0] + np.outer(along, side[1] - side[0]), normal, float(reach))
+        strength = edges[np.arange(_SPOTS), paths].mean(1)
+        best = moves[strength >= 0.98 * strength.max()].mean(0)
+        side += np.outer(best * reach / _STEPS, normal)
+    return _crossings(sides)
+
+
+def _crossings(sides: Floats) -> Floats:
+    """The corners where four lines meet, each given by two points."""
+    points = np.insert(sides.astype(np.float64), 2, 1, axis=2)
+    lines = np.cross(points[:, 0], points[:, 1])
     crossings = np.cross(np.roll(lines, 1, 0), lines)
     return np.asarray(crossings[:, :2] / crossings[:, 2:], np.float32)
 
 
 def _snapped_curve(curve: Floats, picture: Floats, reach: float) -> Floats:
     """Each point moves along its normal, to the edge that it and its neighbours agree on."""
-    normals = _normals(np.roll(curve, -1, 0) - np.roll(curve, 1, 0))
-    edges = _edges(picture, curve, normals[:, None], reach)
+    outward = normals(np.roll(curve, -1, 0) - np.roll(curve, 1, 0))
+    edges = _edges(picture, curve, outward[:, None], reach)
     shared = sum(np.roll(edges, shift, 0) * (3 - abs(shift)) for shift in range(-2, 3))
     offsets = np.linspace(-1, 1, 2 * _STEPS + 1)
     best = offsets[((shared + 1e-3) * np.exp(-np.square(offsets))).argmax(1)]
-    return np.asarray(curve + normals * best[:, None] * reach, np.float32)
+    return np.asarray(curve + outward * best[:, None] * reach, np.float32)
 
 
 def _edges(picture: Floats, spots: Floats, normal: Floats, reach: float) -> Floats:
@@ -85,17 +92,8 @@ def _edges(picture: Floats, spots: Floats, normal: Floats, reach: float) -> Floa
     """
     offsets = np.linspace(-reach, reach, 2 * _STEPS + 1)[:, None]
     half = max(reach / _STEPS / 2, 0.5)
-    before, after = (
-        cv2.remap(picture, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_CONSTANT)  # type: ignore[call-overload]
-        for side in (-half, half)
-        for places in [np.asarray(spots[:, None] + (offsets + side) * normal, np.float32)]
-    )
-    return np.asarray(np.sqrt(np.abs(np.atleast_3d(after - before)).mean(-1)))
-
-
-def _normals(directions: Floats) -> Floats:
-    length = np.linalg.norm(directions, axis=-1, keepdims=True).clip(1e-6)
-    return np.asarray(directions[..., ::-1] * (1, -1) / length)
+    before, after = (values(picture, spots[:, None] + (offsets + s) * normal) for s in (-half, half))
+    return np.asarray(np.sqrt(np.abs(after - before).mean(-1)))
 
 
 def _ellipse(points: Floats) -> tuple[Floats, Floats]:
@@ -115,7 +113,7 @@ def _ellipse(points: Floats) -> tuple[Floats, Floats]:
 def _evenly(polygon: Floats) -> Floats:
     closed = np.vstack([polygon, polygon[:1]])
     lengths = np.insert(np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum(), 0, 0)
-    places = np.linspace(0, lengths[-1], 2 * _SPOTS, endpoint=False)
+    places = np.linspace(0, lengths[-1], _SPOTS, endpoint=False)
     return np.stack([np.interp(places, lengths, axis) for axis in closed.T], 1).astype(np.float32)
 
 
@@ -127,10 +125,12 @@ def _clockwise(corners: cv2.typing.MatLike) -> Floats:
     return np.roll(ordered, -np.abs(np.arctan2(sides[:, 1], sides[:, 0])).argmin(), 0)
 
 
-def _is_symmetric(hull: Floats, rectangle: Floats) -> bool:
-    across = _normals(rectangle[3] - rectangle[0])
+def _is_arched(hull: Floats, rectangle: Floats, probability: Floats) -> bool:
+    """Whether both top corners are surely missing, and alike. A pale sky is seldom so even."""
+    inset = rectangle[:2] + 0.07 * (rectangle.mean(0) - rectangle[:2])
+    across = normals(rectangle[3] - rectangle[0])
     mirrored = hull - 2 * np.outer((hull - rectangle.mean(0)) @ across, across)
-    return _overlap(hull, mirrored) > 0.975
+    return bool(values(probability, inset[None]).max() < 0.15) and _overlap(hull, mirrored) > 0.975
 
 
 def _overlap(first: Floats, second: Floats) -> float:

@@ -55,9 +55,16 @@ def _halves(both: Print) -> tuple[Print, Print]:
         (float(round((one[0] + other[0]) / 2)), (one[1] + other[1]) / 2)
         for one, other in ((top_left, top_right), (bottom_left, bottom_right))
     )
-    return Print((top_left, top, bottom, bottom_left)), Print(
-        (top, top_right, bottom_right, bottom)
-    )
+    halves = []
+    for corners in np.array(
+        [(top_left, top, bottom, bottom_left), (top, top_right, bottom_right, bottom)], np.float32
+    ):
+        outline = None
+        if both.outline:
+            hull = cv2.convexHull(np.array(both.outline, np.float32))
+            outline = np.asarray(cv2.intersectConvexConvex(hull, corners)[1]).reshape(-1, 2)
+        halves.append(Print.of(corners, outline))
+    return halves[0], halves[1]
 
 
 class Parallax:

@@ -17,8 +17,9 @@ from photochrom.prints.dyes import PIXELS
 from photochrom.training.scans.dyes import fit_dyes
 from photochrom.training.scans.finder import fit_finder
 from photochrom.training.scans.probes import example, fit_probes
+from photochrom.training.scans.sides import fit_sides, sides_of_page
 
-_STEPS = {"finder": 3800, "probes": 2600, "dyes": 12_000}
+_STEPS = {"finder": 3800, "sides": 700, "probes": 1600, "dyes": 6500}
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -26,11 +27,11 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("network", choices=_STEPS)
     parser.add_argument("photos", type=Path, help="a folder of a few thousand colour photos")
     parser.add_argument("output", type=Path, help="a new .safetensors file")
-    parser.add_argument("--steps", type=int, help="for `probes`, the number of made scans")
+    parser.add_argument("--steps", type=int, help="for `probes` and `sides`, the number of made scans")
     options = parser.parse_args(arguments)
     if options.output.exists():
         parser.error(f"{options.output} exists")
-    pixels = 200_000 if options.network == "probes" else PIXELS
+    pixels = 200_000 if options.network in ("probes", "sides") else PIXELS
     paths = [path for path, problem in find_photos(options.photos) if not problem]
     photos = [to_8_bits(read_photo(path).within(pixels).rgb()) for path in tqdm(paths)]
     if not photos:
@@ -41,6 +42,8 @@ def main(arguments: list[str] | None = None) -> None:
     if options.network == "probes":
         model = Model(SHIPPED)
         weights = fit_probes([example(model, photos, chance) for _ in trange(steps)])
+    elif options.network == "sides":
+        weights = fit_sides([one for _ in trange(steps) for one in sides_of_page(photos, chance)])
     else:
         weights = (fit_finder if options.network == "finder" else fit_dyes)(photos, steps, chance)
     halved = {name: np.ascontiguousarray(value, np.float16) for name, value in weights.items()}

@@ -15,8 +15,8 @@ from photochrom.training.scans.fading import MODELS
 
 _EACH = 12
 """Prints in a batch for each model of fading. As many again have not faded."""
-_SAMPLES = 320
-_JUDGED = 96
+_SAMPLES = 256
+_JUDGED = 64
 _FALSE_ALARM = 3.0
 """How much worse it is to change a sound photo than to leave a faded one."""
 

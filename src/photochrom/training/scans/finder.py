@@ -11,7 +11,8 @@ from torch.nn import functional as F
 from tqdm import trange
 
 from photochrom.photo.color import Floats, Pixels, to_unit
-from photochrom.photo.resample import resize
+from photochrom.photo.resample import Box, resize
+from photochrom.photo.prints import Print
 from photochrom.prints.unet import unet
 from photochrom.training.scans import pages, surfaces
 
@@ -41,16 +42,21 @@ def made_scan(
 
 
 def fit_finder(photos: Sequence[Pixels], steps: int, chance: Generator) -> dict[str, Floats]:
+    """First on whole scans, with batch norm. Then, without it, also on the closer looks."""
+    network = Layers()
+    train(network, examples(photos, steps, chance, closely=False), steps, 8e-3, chance)
+    network.fold()
+    steps = steps * 4 // 5 + 1
+    train(network, examples(photos, steps, chance, closely=True), steps, 1.2e-3, chance)
+    return network.weights()
+
+
+def train(network: "Layers", scans: Tensor, steps: int, rate: float, chance: Generator) -> None:
     """AdamW on cross-entropy that counts more near the edges of prints."""
-    scans = torch.from_numpy(
-        np.stack([_example(photos, chance) for _ in trange(steps * _BATCH // _USES + 1)])
-    )
-    network = _Torch()
-    unet(torch.zeros(2, 3, _SIDE, _SIDE), network)  # this makes the layers
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 8e-3, steps, pct_start=0.05, anneal_strategy="linear"
+        optimizer, rate, steps, pct_start=0.05, anneal_strategy="linear"
     )
     for _ in (progress := trange(steps)):
         rgb, target, weight = _varied(scans[chance.integers(len(scans), size=_BATCH)], chance)
@@ -62,17 +68,31 @@ def fit_finder(photos: Sequence[Pixels], steps: int, chance: Generator) -> dict[
         optimizer.step()
         schedule.step()
         progress.set_postfix(loss=loss.item(), refresh=False)
-    return network.folded()
 
 
-def _example(photos: Sequence[Pixels], chance: Generator) -> Pixels:
+def examples(photos: Sequence[Pixels], steps: int, chance: Generator, closely: bool) -> Tensor:
+    """Enough for so many steps."""
+    made: list[Pixels] = []
+    while len(made) <= steps * _BATCH // _USES:
+        side, pages_share = (2 * _SIDE, 0.9) if closely else (_SIDE * 5 // 4, 0.85)
+        rgb, prints = made_scan(photos, side**2, chance.random() < pages_share, chance)
+        boxes = [Box(0, 0, *rgb.shape[1::-1])]
+        if closely and len(prints) > 1:
+            size = (np.array(boxes[0].size) * chance.uniform(0.5, 0.75)).astype(int)
+            corner = chance.integers(boxes[0].size - size)
+            one = Print.of(prints[chance.integers(len(prints))].corners).box
+            margin = round(min(one.size) * chance.uniform(0.1, 0.3))
+            boxes += [Box(*corner, *(corner + size)), one.grown(margin, margin).cut_to(boxes[0])]
+        made += [_example(rgb, prints, box, chance) for box in boxes]
+    return torch.from_numpy(np.stack(made))
+
+
+def _example(rgb: Floats, prints: list[pages.Placed], box: Box, chance: Generator) -> Pixels:
     """(H, W, 5): RGB, the share of each pixel that is picture, and its nearness to an edge."""
-    rgb, prints = made_scan(photos, (_SIDE * 5 // 4) ** 2, chance.random() < 0.85, chance)
-    scale = _SIDE / np.array(rgb.shape[1::-1])
-    rgb = resize(rgb, _SIDE, _SIDE)
+    rgb = resize(rgb[box.slices], _SIDE, _SIDE)
     if chance.random() < 0.3:
         rgb = np.dstack([rgb.mean(-1)] * 3)
-    outlines = [one.outline * scale for one in prints]
+    outlines = [(one.outline - box[:2]) * _SIDE / box.size for one in prints]
     target = pages.coverage(outlines, (_SIDE, _SIDE)) if prints else np.ones_like(rgb[..., 0])
     near = cv2.morphologyEx(target, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     return np.asarray(np.rint(255 * np.dstack([rgb, target, near]).clip(0, 1)), np.uint8)
@@ -88,8 +108,12 @@ def _varied(scans: Tensor, chance: Generator) -> list[Tensor]:
     return [rgb.contiguous(memory_format=torch.channels_last), *maps]
 
 
-class _Torch(nn.ModuleDict):
+class Layers(nn.ModuleDict):
     """The U-Net's operations on maps (B, C, H, W). Each layer is made on its first use."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        unet(torch.zeros(2, 3, _SIDE, _SIDE), self)
 
     def convolve(self, name: str, maps: Tensor, width: int, side: int, stride: int = 1) -> Tensor:
         if name not in self:
@@ -105,11 +129,13 @@ class _Torch(nn.ModuleDict):
     def mean(self, maps: Tensor) -> Tensor:
         return maps.mean((2, 3), keepdim=True)
 
-    def folded(self) -> dict[str, Floats]:
-        """The weights, with each batch norm folded into its convolution."""
-        weights = {}
-        for name, layers in self.eval().items():
-            layer, *rest = layers.children()
-            layer = nn.utils.fuse_conv_bn_eval(layer, rest[0]) if rest else layer  # type: ignore
-            weights |= {f"{name}.{key}": value.numpy() for key, value in layer.state_dict().items()}
-        return weights
+    def fold(self) -> None:
+        """Each batch norm becomes a part of its convolution."""
+        for layers in self.eval().values():
+            if isinstance(layers, nn.Sequential) and len(layers) > 1:
+                layers[0] = nn.utils.fuse_conv_bn_eval(*layers[:2])  # type: ignore[misc]
+                del layers[1]
+        self.requires_grad_(True)
+
+    def weights(self) -> dict[str, Floats]:
+        return {key.replace(".0.", "."): value.numpy() for key, value in self.state_dict().items()}

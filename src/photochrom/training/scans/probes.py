@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch.nn import functional as F
 
 from photochrom.model.engine import CELLS, Model
 from photochrom.photo.color import Floats, Pixels
@@ -15,9 +13,9 @@ from photochrom.photo.photo import Photo
 from photochrom.prints.probes import summary
 from photochrom.training.scans.finder import made_scan
 
-_FALSE_ALARMS = {"negative": 0.001, "page": 0.004}
+_FALSE_ALARMS = {"negative": 0.004, "page": 0.002}
 """The share of ordinary pictures that may pass a probe. The U-Net checks a page again."""
-_FOLDS = 5
+_RIDGE = 0.7
 
 
 class Example(NamedTuple):
@@ -28,7 +26,7 @@ class Example(NamedTuple):
 
 def example(model: Model, photos: Sequence[Pixels], chance: Generator) -> Example:
     """Most have a coarse grid, which is quicker to encode."""
-    page, negative = chance.random() < 0.25, chance.random() < 0.33
+    page, negative = chance.random() < 0.15, chance.random() < 0.42
     rgb, _ = made_scan(photos, 450**2, page, chance)
     gray = rgb.mean(-1)
     if chance.random() < 0.4:
@@ -43,37 +41,21 @@ def example(model: Model, photos: Sequence[Pixels], chance: Generator) -> Exampl
 
 
 def fit_probes(examples: Sequence[Example]) -> dict[str, Floats]:
-    """Logistic regression. Each threshold comes from cross-validated scores."""
-    features = np.stack([one.features for one in examples])
+    """Ridge regression. Each threshold comes from the leave-one-out scores."""
     weights = {}
     for question, rate in _FALSE_ALARMS.items():
         # Only single pictures are asked whether they are negatives.
-        asked = np.array([question == "page" or not one.page for one in examples])
-        truth = np.array([getattr(one, question) for one in examples])[asked]
-        fold, scores = np.arange(len(truth)) % _FOLDS, np.zeros(len(truth))
-        for held in (fold == n for n in range(_FOLDS)):
-            weight, bias = _logistic(features[asked][~held], truth[~held])
-            scores[held] = features[asked][held] @ weight + bias
-        threshold = max(np.quantile(scores[~truth], 1 - rate), np.float32(0))
-        print(f"{question}: {(scores[truth] > threshold).mean():.1%} noticed over {threshold:.2f}")
-        weight, bias = _logistic(features[asked], truth)
-        weights |= {f"{question}.weight": weight, f"{question}.bias": bias - threshold}
+        asked = [one for one in examples if question == "page" or not one.page]
+        features = np.array([one.features for one in asked], np.float64)
+        truth = np.array([getattr(one, question) for one in asked])
+        mean, spread, target = features.mean(0), features.std(0) + 1e-6, truth - truth.mean()
+        inputs = (features - mean) / spread
+        inverse = np.linalg.inv(inputs @ inputs.T + _RIDGE * len(mean) * np.eye(len(asked)))
+        duals = inverse @ target
+        scores = target - duals / np.diag(inverse)
+        threshold = np.quantile(scores[~truth], 1 - rate)
+        print(f"{question}: {(scores[truth] > threshold).mean():.1%} noticed")
+        weight = inputs.T @ duals / spread
+        bias = np.array([-mean @ weight - threshold])
+        weights |= {f"{question}.weight": weight, f"{question}.bias": bias}
     return weights
-
-
-def _logistic(features: Floats, truth: np.ndarray) -> tuple[Floats, Floats]:
-    mean, spread = features.mean(0), features.std(0) + 1e-6
-    inputs, target = torch.from_numpy((features - mean) / spread), torch.from_numpy(truth).float()
-    weight, bias = (torch.zeros(size, requires_grad=True) for size in (len(mean), 1))
-    optimizer = torch.optim.LBFGS([weight, bias], max_iter=60, line_search_fn="strong_wolfe")
-
-    def loss() -> torch.Tensor:
-        optimizer.zero_grad()
-        value = F.binary_cross_entropy_with_logits(inputs @ weight + bias, target)
-        value = value + 0.01 * weight.square().sum()
-        value.backward()
-        return value
-
-    optimizer.step(loss)
-    plain = weight.detach().numpy() / spread
-    return plain, bias.detach().numpy() - mean @ plain
