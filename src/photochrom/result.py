@@ -236,7 +236,7 @@ class Result:
         # untouched output can be that file only if the photo itself bears a stamp.
         elif (
             target.state not in (None, "untouched") or parse_stamp(self.photo.metadata.xmp)
-        ) and _holds(target.path, self.photo):
+        ) and _holds(target.path, self.photo, self.settings.treatment):
             check_not_original(target.path, [target.path])
 
     def __repr__(self) -> str:
@@ -249,10 +249,15 @@ class Result:
         return file.getvalue()
 
 
-def _holds(path: Path, photo: Photo) -> bool:
-    """Whether any page of the file has just these pixels."""
+def _holds(path: Path, photo: Photo, treatment: Treatment) -> bool:
+    """Whether any page of the file gives just these pixels, whole or as one of its prints."""
     try:
         pages = range(count_pages(path) if path.is_file() else 0)
-        return any(np.array_equal(read_photo(path, page).pixels, photo.pixels) for page in pages)
+        for scan in (treatment.apply(read_photo(path, page)) for page in pages):
+            inside = (one for one in treatment.prints if one.box.cut_to(scan.box).area)
+            parts = (one.straightened(scan) for one in inside if one.size == photo.size)
+            if any(np.array_equal(one.pixels, photo.pixels) for one in (scan, *parts)):
+                return True
     except PhotoError:
-        return False
+        pass
+    return False

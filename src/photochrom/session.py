@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from photochrom.controls.steps import Step
 from photochrom.controls.strokes import check_inside
 from photochrom.controls.suggestions import suggest
 from photochrom.errors import ControlError
-from photochrom.instances.stage import Stage
 from photochrom.layering.following import Follower, exact
 from photochrom.layering.maker import LayerMaker
 from photochrom.layering.objects import refined
@@ -90,7 +88,10 @@ class Session:
         self.photo = self._scan.photo
         """The `scan` after its `treatment`. Its lightness is that of every result."""
         self._encoded = self._scan.encoded
-        self.maker = LayerMaker(self._encoded, colorizer.sampling)
+        seen = self._scan  # a closure on `self` would keep each photo of a batch in memory
+        self.maker = LayerMaker(
+            self._encoded, colorizer.sampling, lambda: seen.scene, [one.box for one in self.prints]
+        )
         """For the editor, which makes one layer at a time."""
 
     @property
@@ -191,7 +192,7 @@ class Session:
         stacks = follower.colorize() if start is None else follower.recolor(start.stack, keep)
         if controls.objects:
             step = Step("automatic", text=controls.text, boldness=controls.boldness)
-            stacks = refined(self.maker, self._stage, stacks, step)
+            stacks = refined(self.maker, self.maker.stage, stacks, step)
         if start is None:
             page = [self.page_layer] if self.page_layer else []
             stacks = [replace(one.put(*page), notes=self.notes + one.notes) for one in stacks]
@@ -243,19 +244,23 @@ class Session:
         return self.maker.look_of(self._start(result), name, Step("words", text=who), clothes_only)
 
     def remake(
-        self, output: str | os.PathLike[str], reference: Picture | Sequence[Picture] | None = None
+        self,
+        output: str | os.PathLike[str],
+        reference: Picture | Sequence[Picture] | None = None,
+        masks: Sequence[Picture] = (),
     ) -> Result:
         """Follow the steps in the metadata of an earlier output of this photo again.
 
-        The scan is treated as it was then. References are not stored, so give the same ones again.
+        The scan is treated as it was then. References are not stored, nor are `masks` that are too
+        detailed for the metadata, so give the same ones again.
         """
         from photochrom.layering.remaking import remade  # pydantic is slow to import
 
         treatment = stored_treatment(Path(output))
         if treatment != self.treatment:
-            return Session(self._colorizer, self.scan, treatment).remake(output, reference)
+            return Session(self._colorizer, self.scan, treatment).remake(output, reference, masks)
         references = Controls.of(reference=reference).references
-        result = remade(self.maker, self._stage, Path(output), references)
+        result = remade(self.maker, self.maker.stage, Path(output), references, masks)
         return replace(result, stack=self._scan.with_exact_page(result.stack))
 
     def instances(self) -> list[Thing]:
@@ -277,10 +282,6 @@ class Session:
         """Different colours that the model finds likely at a pixel, as hex, likeliest first."""
         check_inside(x, y, self.photo)
         return suggest(self._encoded, x, y, count)
-
-    @cached_property
-    def _stage(self) -> Stage:
-        return Stage(self._scan.scene)
 
     @property
     def _settings(self) -> Settings:

@@ -57,10 +57,9 @@ def pages(case: Case) -> Iterator[Trial]:
         yield Trial("prints", {"delta_e": apart} | {k: float(v) for k, v in scores.items()})
 
 
-def noticing(case: Case) -> Iterator[Trial]:
-    """Whether an ordinary photo is taken for a page or a negative, and whether its negative is."""
-    gray = Photo(case.original).gray
-    session = case.colorizer.open(gray)
+def alarms(case: Case) -> Iterator[Trial]:
+    """Whether an ordinary photo is taken for a page or a negative. Gray photos will do."""
+    session = case.colorizer.open(Photo(case.original).gray)
     yield Trial(
         "ordinary photo",
         {
@@ -69,7 +68,10 @@ def noticing(case: Case) -> Iterator[Trial]:
             "taken_for_negative": float(bool(session.notes)),
         },
     )
-    noticed = case.colorizer.open(np.invert(gray)).condition == "negative"
+
+
+def negatives(case: Case) -> Iterator[Trial]:
+    noticed = case.colorizer.open(np.invert(Photo(case.original).gray)).condition == "negative"
     yield Trial("negative", {"noticed": float(noticed)})
 
 
@@ -93,7 +95,7 @@ def fading(case: Case) -> Iterator[Trial]:
     yield Trial("not faded", {"delta_e": moved, "most_moved": moved, "kept": float(moved <= 2)})
 
 
-PROTOCOLS = {"pages": pages, "noticing": noticing, "fading": fading}
+PROTOCOLS = {protocol.__name__: protocol for protocol in (pages, alarms, negatives, fading)}
 
 
 @cache

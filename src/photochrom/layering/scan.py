@@ -18,7 +18,7 @@ from photochrom.photo.prints import Condition, Print
 from photochrom.photo.resample import fit
 from photochrom.photo.stamp import read_stamp
 from photochrom.photo.treatment import UNTREATED, Treatment
-from photochrom.prints.condition import is_negative, tones_of
+from photochrom.prints.condition import condition_of, is_negative
 from photochrom.prints.dyes import fading_of
 from photochrom.prints.finding import find_prints
 from photochrom.prints.stitched import MOST_PIXELS, Part, Stitched
@@ -84,7 +84,7 @@ class Scan:
     def condition(self) -> Condition:
         """Negative if most prints are, and else that of the print that most needs work."""
         found = [one.condition for one in self.treatment.pictures]
-        found = found or [_condition(self._whole, self.treatment)]
+        found = found or [condition_of(self._whole, self.treatment)]
         if 2 * found.count("negative") > len(found):
             return "negative"
         return next(condition for condition in _URGENCY if condition in found)
@@ -161,13 +161,9 @@ def stored_treatment(output: Path) -> Treatment:
     return settings.treatment
 
 
-def _condition(encoded: Encoded, asked: Treatment) -> Condition:
-    return "negative" if not asked.negative and is_negative(encoded) else tones_of(encoded)
-
-
 def _judged(places: tuple[Print, ...], alone: list[Encoded], asked: Treatment) -> tuple[Print, ...]:
     """With the condition of each, its correction, and whether it keeps its colours."""
-    conditions = [_condition(encoded, asked) for encoded in alone]
+    conditions = [condition_of(encoded, asked) for encoded in alone]
     keeps: tuple[Condition, ...] = ()
     if asked.restore:
         keeps = ("color",)

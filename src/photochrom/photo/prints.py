@@ -132,11 +132,13 @@ class Print:
         matrix = self._onto(box, plane.shape[1::-1], size)
         return _warp(plane, matrix, size, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
-    def laid(self, plane: Array, box: Box, size: tuple[int, int]) -> Array:
-        """A map of the straightened print, as one over `box` of the scan. Its edges repeat."""
+    def laid(self, plane: Array, box: Box, size: tuple[int, int], window: Box) -> Array:
+        """A map of the straightened print, as a `window` of a map over `box`. Its edges repeat."""
         wanted = np.ceil(np.multiply(self.size, size) / box.size).astype(int)
         plane = resize(plane, *np.minimum(wanted, plane.shape[1::-1]).tolist())
-        return _warp(plane, self._onto(box, size, plane.shape[1::-1]), size, cv2.INTER_LINEAR)
+        matrix = self._onto(box, size, plane.shape[1::-1])
+        matrix[:2] -= np.outer(window[:2], matrix[2])
+        return _warp(plane, matrix, window.size, cv2.INTER_LINEAR)
 
     def places(self, xy: Floats) -> Floats:
         """Some of the scan's pixels (K, 2) as pixels of the straightened print."""

@@ -1,9 +1,13 @@
 """Whether one picture is gray, in colour, faded or a negative."""
 
+from dataclasses import replace
+
 from photochrom.model.encoded import Encoded
+from photochrom.photo.photo import Photo
 from photochrom.photo.prints import Condition
 from photochrom.photo.toning import is_monochrome, shows_colors_of
-from photochrom.prints.dyes import fading_of
+from photochrom.photo.treatment import Treatment
+from photochrom.prints.dyes import PIXELS, fading_of
 from photochrom.prints.probes import score
 
 
@@ -20,8 +24,19 @@ def is_negative(encoded: Encoded) -> bool:
     return score("negative", encoded) > 0
 
 
-def tones_of(encoded: Encoded) -> Condition:
-    """The condition of a picture that is taken to be a positive."""
-    if is_gray(encoded):
-        return "gray"
-    return "faded" if fading_of(encoded.photo) else "color"
+def condition_of(encoded: Encoded, asked: Treatment) -> Condition:
+    """Of a picture that has been inverted, if that was asked for."""
+    if not asked.negative and is_negative(encoded):
+        return "negative"
+    if not is_gray(encoded):
+        return "faded" if fading_of(encoded.photo) else "color"
+    # Mending also brings out the stains of a toned print, so it counts only if it was asked for.
+    return "faded" if asked.restore and _has_colors_when_mended(encoded.photo) else "gray"
+
+
+def _has_colors_when_mended(photo: Photo) -> bool:
+    correction = fading_of(photo) if photo.pixels.ndim == 3 else None
+    small = photo.within(PIXELS)
+    return correction is not None and not is_monochrome(
+        replace(small, pixels=correction.applied(small.pixels))
+    )

@@ -37,7 +37,7 @@ def find_prints(encoded: Encoded) -> tuple[Print, ...]:
     if min(photo.size) < _LEAST_SIDE:
         return ()
     prints = prints_on_page(photo) if score("page", encoded) > 0 else []
-    prints = paired(photo, prints or [Print.filling(photo.box)])
+    prints = paired(encoded.leveled, photo.box, prints or [Print.filling(photo.box)])
     return () if prints == [Print.filling(photo.box)] else tuple(prints)
 
 

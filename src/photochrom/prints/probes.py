@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from safetensors.numpy import load_file
 
-from photochrom.model.config import SHIPPED, fingerprint
+from photochrom.model.config import SHIPPED
 from photochrom.model.encoded import Encoded
 from photochrom.model.engine import Model
 from photochrom.photo.color import Floats
@@ -37,15 +37,10 @@ def score(question: Question, encoded: Encoded) -> float:
 
     Other weights have other features, so then the shipped backbone takes a look of its own.
     """
-    if encoded.model.fingerprint != _shipped_fingerprint():
+    if encoded.model.weights != SHIPPED:
         encoded = _shipped_model(encoded.model.device).encode(encoded.photo)
     weights = shipped("probes")
     return float(summary(encoded) @ weights[f"{question}.weight"] + weights[f"{question}.bias"][0])
-
-
-@cache
-def _shipped_fingerprint() -> str:
-    return fingerprint(SHIPPED)
 
 
 _shipped_model = cache(partial(Model, SHIPPED))

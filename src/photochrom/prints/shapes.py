@@ -92,7 +92,9 @@ def _edges(picture: Floats, spots: Floats, normal: Floats, reach: float) -> Floa
     """
     offsets = np.linspace(-reach, reach, 2 * _STEPS + 1)[:, None]
     half = max(reach / _STEPS / 2, 0.5)
-    before, after = (values(picture, spots[:, None] + (offsets + s) * normal) for s in (-half, half))
+    before, after = (
+        values(picture, spots[:, None] + (offsets + s) * normal) for s in (-half, half)
+    )
     return np.asarray(np.sqrt(np.abs(after - before).mean(-1)))
 
 

@@ -62,7 +62,9 @@ def candidates(rectangle: Floats, rgb: Floats, probability: Floats) -> Candidate
     angles = _TILTS * (2 * step / lengths)[:, None]
     # How well all four sides agree on each angle, as those of a rectangle do.
     best = [strip.radon.max(1) for strip in strips]
-    agreement = [sum(np.interp(own, *pair) for pair in zip(angles, best, strict=True)) for own in angles]
+    agreement = [
+        sum(np.interp(own, *pair) for pair in zip(angles, best, strict=True)) for own in angles
+    ]
     found = [strip.edges(*rest) for strip, *rest in zip(strips, angles, agreement, strict=True)]
     return Candidates(*(np.stack(arrays).astype(np.float32) for arrays in zip(*found, strict=True)))
 

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from photochrom.photo.color import Floats
-from photochrom.photo.photo import Photo
 from photochrom.photo.prints import Print
 from photochrom.photo.resample import Box, fit, resize, values_at
 
@@ -15,20 +14,23 @@ _SIDE = 64
 _SHIFT = 9
 """How far the views may be shifted against each other, at that size."""
 _LEAST_MATCH = 0.6
-_LEAST_ASPECT = 1.4
+_LEAST_ASPECT = 1.6
 _FLOW_PIXELS = 250_000
 
 
-def paired(photo: Photo, prints: list[Print]) -> list[Print]:
-    """The prints, with `twin` set if they are a stereo pair. One print may hold both halves."""
+def paired(lightness: Floats, frame: Box, prints: list[Print]) -> list[Print]:
+    """The prints, with `twin` set if they are a stereo pair. One print may hold both halves.
+
+    `lightness` (h, w) covers the scan's `frame`.
+    """
     if len(prints) == 1 and prints[0].size[0] >= _LEAST_ASPECT * prints[0].size[1]:
         left, right = _halves(prints[0])
     elif len(prints) == 2:
         left, right = prints
     else:
         return prints
-    small = photo.lightness(photo.box, fit(*photo.size, 40_000))
-    views = (one.lifted(small, photo.box, (2 * _SIDE, 2 * _SIDE)) for one in (left, right))
+    small = resize(lightness, *fit(*frame.size, 40_000))
+    views = (one.lifted(small, frame, (2 * _SIDE, 2 * _SIDE)) for one in (left, right))
     return [left, replace(right, twin=0)] if match(*views) > _LEAST_MATCH else prints
 
 

@@ -121,7 +121,7 @@ class Stitched(Encoded):
         total = np.zeros((*self.lightness.shape, 2), np.float32)
         weight = np.zeros((*self.lightness.shape, 1), np.float32)
         for part, chroma, (box, share) in zip(self._parts, chromas, self._shares, strict=True):
-            total[box.slices] += share * part.place.laid(chroma, self.box, self.size)[box.slices]
+            total[box.slices] += share * part.place.laid(chroma, self.box, self.size, box)
             weight[box.slices] += share
         return total / np.maximum(weight, 1e-6)
 

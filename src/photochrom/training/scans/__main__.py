@@ -27,7 +27,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("network", choices=_STEPS)
     parser.add_argument("photos", type=Path, help="a folder of a few thousand colour photos")
     parser.add_argument("output", type=Path, help="a new .safetensors file")
-    parser.add_argument("--steps", type=int, help="for `probes` and `sides`, the number of made scans")
+    parser.add_argument(
+        "--steps", type=int, help="for `probes` and `sides`, the number of made scans"
+    )
     options = parser.parse_args(arguments)
     if options.output.exists():
         parser.error(f"{options.output} exists")

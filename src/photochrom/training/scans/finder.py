@@ -11,8 +11,8 @@ from torch.nn import functional as F
 from tqdm import trange
 
 from photochrom.photo.color import Floats, Pixels, to_unit
-from photochrom.photo.resample import Box, resize
 from photochrom.photo.prints import Print
+from photochrom.photo.resample import Box, resize
 from photochrom.prints.unet import unet
 from photochrom.training.scans import pages, surfaces
 

@@ -14,9 +14,8 @@ from photochrom.prints.sides import candidates, normals, scores
 from photochrom.training.scans.finder import made_scan
 
 _HIDDEN = 48
-_STEPS = 2500
 Sides = tuple[Floats, Floats]
-"""Of a print: its candidates' features, and how far each is off, as a share of the print's diagonal."""
+"""A print's candidates: their features, and their errors as shares of its diagonal."""
 
 
 def sides_of_page(photos: Sequence[Pixels], chance: Generator) -> Iterator[Sides]:
@@ -38,17 +37,19 @@ def sides_of_page(photos: Sequence[Pixels], chance: Generator) -> Iterator[Sides
             yield features, errors.astype(np.float32)
 
 
-def fit_sides(sides: Sequence[Sides]) -> dict[str, Floats]:
+def fit_sides(sides: Sequence[Sides], steps: int = 2500) -> dict[str, Floats]:
     """AdamW on cross-entropy, against a softmax of the candidates' errors."""
     features, errors = (torch.from_numpy(np.stack(part)) for part in zip(*sides, strict=True))
     target = (-errors / 0.003).softmax(-1)
     shapes = {"own.weight": (features.shape[-1], _HIDDEN)}
-    shapes |= dict.fromkeys((f"{name}.weight" for name in ("rivals", "both", "others", "again")), (_HIDDEN, _HIDDEN))
+    shapes |= dict.fromkeys(
+        (f"{name}.weight" for name in ("rivals", "both", "others", "again")), (_HIDDEN, _HIDDEN)
+    )
     shapes |= dict.fromkeys(("own.bias", "both.bias", "first.weight", "last.weight"), (_HIDDEN,))
     weights = {name: (0.1 * torch.randn(shape)).requires_grad_() for name, shape in shapes.items()}
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.2)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, _STEPS)
-    for _ in range(_STEPS):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, steps)
+    for _ in range(steps):
         batch = torch.randint(len(features), (32,))
         noisy = features[batch] + 0.07 * torch.randn_like(features[batch])
         optimizer.zero_grad()

@@ -90,7 +90,9 @@ def write(picture: Floats, x: float, y: float, length: float, chance: Generator)
 def toned(rgb: Floats, chance: Generator) -> Floats:
     """As a gray or sepia print, which may be dark, washed out or foggy."""
     tone = (rgb @ chance.dirichlet((3, 5, 2)).astype(np.float32)).clip(0, 1)
-    tone = (tone ** np.exp(chance.uniform(-0.5, 0.5)) * (1 + chance.uniform(0, 0.65) ** 2)).clip(0, 1)
+    tone = (tone ** np.exp(chance.uniform(-0.5, 0.5)) * (1 + chance.uniform(0, 0.65) ** 2)).clip(
+        0, 1
+    )
     black, top = chance.uniform(0, 0.55) ** 2, 1 - chance.uniform(0, 0.5) ** 2
     tone = (black + tone * (top - black)).astype(np.float32)[..., None]
     sepia = chance.uniform(0, 0.3) * (chance.random() < 0.5) * _AGE
