@@ -14,6 +14,7 @@ from xxhash import xxh3_128_digest
 from photochrom import Colorizer
 from photochrom.cli import main
 from photochrom.model.detector import Detector
+from photochrom.model.detr import Detr
 from photochrom.model.engine import Model
 from photochrom.outline.segmenter import Segmenter
 from photochrom.photo.photo import Photo
@@ -62,6 +63,7 @@ def remembering_the_gray_passes(run):
 
 Model.run = remembering_the_gray_passes(Model.run)
 Segmenter.embed = remembering(Segmenter.embed)
+Detr.predict = remembering(Detr.predict)
 Detector.propose = remembering(Detector.propose)
 
 

@@ -12,9 +12,11 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, RESNET_50, SAM_2, VGG_16
+    from photochrom.model import pretrained as models
 
-    for model in (SAM_2, OWL_VIT, MINILM, *([DINOV2, VGG_16, RESNET_50] if options.all else [])):
+    for_users = models.SAM_2, models.DETR, models.OWL_VIT, models.MINILM
+    for_training = models.DINOV2, models.VGG_16, models.RESNET_50
+    for model in for_users + (for_training if options.all else ()):
         model.folder(verify=True)
         print(f"{model.repository}: {model.home}")
     return 0
