@@ -64,9 +64,12 @@ def test_three_runs_share_one_folder(run, opened):
     assert run("colorize", "in/negative.png", "-o", "out", "--negative")[0] == 0
     before = contents("out")
     for command in (RUN, RESTORE):
-        status, output, _ = run(*command, "--overwrite")
-        assert status == 0 and output.startswith("4 already done") and contents("out") == before
-    assert run(*RUN, "--levels", "--overwrite")[1].startswith("2 colorized, 2 already done")
+        assert run(*command)[1].startswith("4 already done")
+        assert run(*command, "--overwrite")[0] == 0 and contents("out") == before
+    assert run(*RUN, "--levels", "--overwrite")[1].startswith("2 colorized, 1 already done")
+    run(*RUN, "--negative", "--overwrite")  # by mistake
+    run(*RUN, "--overwrite")
+    assert all(contents("out")[name] == before[name] for name in ("gray.png", "faded.png"))
     assert "so its colours stay" in run("restore", "in/color.png")[2]
 
 

@@ -113,15 +113,13 @@ class Record:
         if job.scope != "batch" or changes is None or "source" in changes:
             return False
         is_faded = target.stamp.get(CONDITION) == "faded"
+        # With --overwrite the scan is looked at again, since it may have been inverted by mistake.
         if stored.get("negative") and not job.recipe.negative:
-            return True
+            return not job.overwrite
         if job.recipe.restore:
             return not (stored.get("restore") or is_faded)
-        return (
-            bool(stored.get("restore"))
-            and not job.include_color
-            and (is_faded or not job.overwrite)
-        )
+        is_wanted = job.include_color or (job.overwrite and not is_faded)
+        return bool(stored.get("restore")) and not is_wanted
 
     def _is_steered(self, target: Target, changes: list[str] | None) -> bool:
         """Whether it holds choices for this one photo that this run would not make again."""

@@ -23,6 +23,8 @@ from photochrom.session import Colorizer, Session
 
 _MOST_UNCHANGED = 3
 """Of the documents that were only looked at, older ones are taken out of the editor again."""
+_DRAWN = 4
+"""The grid offers so many variants, so the editor must show them too."""
 _COMPARED_SIDE = 48
 _SAME_COLORS = 6
 """In 8-bit levels, at that size. Lossy formats stay below it, and other colours do not."""
@@ -53,7 +55,8 @@ class Fixer:
             for name in unchanged[: 1 - _MOST_UNCHANGED]:
                 self._close(self._opened.pop(name).document)
             project = self._project_of(picture, shown[0])
-            project = replace(project, source=replace(project.source, name=picture.title))
+            source = replace(project.source, name=picture.title)  # the folder may have moved
+            project = replace(project, source=source, variants=max(project.variants, _DRAWN))
             self._opened[shown] = _Opened(self._store.adopt(project), project.revision)
             return self._opened[shown].document
 
@@ -129,11 +132,14 @@ def _source(picture: Picture, path: Path, page: int) -> Source:
 
 
 def _remade(colorizer: Colorizer, original: Source, output: Path) -> Project:
-    result = Session(colorizer, original.photo, stored_treatment(output)).remake(output)
+    session = Session(colorizer, original.photo, stored_treatment(output))
+    result = session.remake(output)
     # The editor applies these two above all layers, where they also reach another variant.
     undone = 1 / (result.settings.saturation or 1)
     stack = result.stack.adjusted(undone, -result.settings.warmth * undone)
-    return replace(Project.of(original, result), work=Work(stack, result.settings))
+    return replace(
+        Project.of(original, result), work=Work(stack, result.settings, session.condition)
+    )
 
 
 def _looks_like(result: Result, output: Source) -> bool:
