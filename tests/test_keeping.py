@@ -7,6 +7,7 @@ import io
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
 import threading
@@ -495,6 +496,8 @@ def killed(arguments, after):
     if (child := os.fork()) == 0:
         try:
             tqdm.set_lock(threading.RLock())  # its own lock is shared with the parent
+            # A thread that was ending at the fork may have left a lock in OpenCV held for good.
+            signal.alarm(5)
             sys.addaudithook(die)
             main(arguments)
         finally:
@@ -530,7 +533,7 @@ class Archive(RuleBasedStateMachine):
         self.root = tempfile.mkdtemp(dir=".")
         self.inside = chdir(self.root)
         self.inside.__enter__()
-        self.precious, self.set_aside, self.reviewed, self.scans = {}, [], set(), 0
+        self.precious, self.set_aside, self.reviewed, self.scans = {}, [], (), 0
 
     def teardown(self):
         self.inside.__exit__()
@@ -551,7 +554,7 @@ class Archive(RuleBasedStateMachine):
     @rule(name=NAMES)
     def add_or_rescan(self, name):
         self.scans += 1
-        if f"in/{name}" in self.reviewed:
+        if f"in/{name}".startswith(self.reviewed):
             return
         self.precious[f"in/{name}"] = scan(f"in/{name}", seed=self.scans)
 
@@ -606,14 +609,14 @@ class Archive(RuleBasedStateMachine):
                         self.set_aside.append(self.precious.pop(picture.prefix + name))
                 self.set_aside += chosen.values()
                 self.precious |= chosen if choice == "approved" else {}
-                self.reviewed |= {picture.prefix + name for name in picture.chosen}
+                self.reviewed += (picture.title,)
 
     @rule(pick=PICKS, library=st.booleans())
     def redo_one_by_hand(self, pick, library):
         """Naming the very file permits replacing it, so long as a copy is set aside."""
         names = sorted({*self.outputs(), *self.precious} - {"in/a.png", "in/b.jpg"})
         name = names[pick % len(names)] if names else "out/b.jpg"
-        if self.reviewed:  # a decided picture takes a reset first
+        if name.startswith(self.reviewed):  # a decided picture takes a reset first
             return
         if name in self.precious and examine(Path(name)).state != "untouched":
             self.set_aside.append(self.precious[name])
