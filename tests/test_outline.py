@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from skimage import data
 
 from photochrom.outline import Outliner, Query, Region
 from photochrom.outline.own_color import with_own_color
@@ -93,6 +94,23 @@ def test_a_person_has_named_parts(outliner):
     assert np.linalg.norm(np.mean(np.reshape(parts["lips"].box, (2, 2)), 0) - MOUTH) < 6
     assert outliner.name_of(outliner.at(*HAIR[0]).meant).endswith("'s hair")
     assert outliner.name_of(outliner.at(*FLAG[0]).regions[-1]) == "flag"
+
+
+def test_common_objects_are_found_without_owl_vit(colorizer, monkeypatch):
+    monkeypatch.delattr("photochrom.outline.detection.load_detector")
+    table = Outliner(colorizer.model.encode(Photo(Photo(data.coffee()).gray)))
+    assert {"cup", "spoon"} <= {thing.name for thing in table.things(common=True)}
+    cup, spoon, wood = [(290, 40), (290, 230)], [(355, 290)], [(560, 60), (30, 330)]
+    for noun, spots in {"mug": cup, "spoon": spoon, "dining table": wood}.items():
+        (region,) = table.named(Query(noun, definite=True))
+        check(region, spots, [spot for spot in cup + spoon + wood if spot not in spots])
+
+
+def test_a_click_on_a_tiny_figure_stays_on_it(colorizer):
+    field = np.tile(data.grass() // 2 + 100, (1, 2))[:, :768]
+    field[240:288, 300:348] = resize(data.camera(), 48, 48)
+    region = Outliner(colorizer.model.encode(Photo(field))).at(310, 265).meant
+    assert 100 < region.area < 48**2 / 2 and region.covers(np.array([(310, 265)])) > 0.8
 
 
 def test_like_queries_in_a_sentence_are_different_things(colorizer, gray):

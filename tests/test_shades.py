@@ -27,9 +27,15 @@ def test_dark_colours_stay_muted_on_any_cloth(name, hues, lightness):
     assert hues[0] < hue < hues[1]
 
 
-def test_green_is_cloth_and_not_a_poster():
+def test_green_is_paint_and_not_a_light():
     assert 20 < painted("green", 0.35)[0] < 40
     assert painted("bright green", 0.35)[0] > painted("green", 0.35)[0]
+
+
+@pytest.mark.parametrize("name", ["red", "green", "blue", "yellow"])
+def test_cloth_is_duller_than_paint_and_paler_the_lighter_it_is(name):
+    cloth, pale = (painted(name, lightness, "cloth")[0] for lightness in (0.5, 0.88))
+    assert 15 < cloth < painted(name, 0.5)[0] and pale < 0.6 * cloth
 
 
 @pytest.mark.parametrize("name", ["red", "blue", "dark green", "burgundy"])

@@ -14,6 +14,7 @@ BLUE, GREEN, PURPLE, RED = "#2e4a85", "#2f6b3a", "#6b3f78", "#8a2f2a"
 
 FAMILY = "1908FamilyPhoto.jpg"
 MANS_COAT = [(505, 215), (495, 165), (565, 230)]
+MANS_TROUSERS, MANS_CAP = [(560, 380), (590, 360)], (530, 70)
 BOYS_CLOTHES = [(400, 260), (440, 345)]
 NEXT_GIRL = [(345, 205), (345, 240), (330, 320), (350, 280)]
 FAMILY_FACES = [(535, 112), (425, 185), (345, 240), (270, 238), (228, 175)]
@@ -107,7 +108,34 @@ def chroma_at(result, spot, radius=3):
 def test_a_click_colours_the_mans_whole_coat_and_not_the_child(scene, color, hue):
     family = scene(FAMILY)
     result = family.colorize(hints=[Hint(505, 215, color)])
-    family.check(result, BOYS_CLOTHES + FAMILY_FACES, **{hue: MANS_COAT})
+    stay = [*BOYS_CLOTHES, *FAMILY_FACES, *MANS_TROUSERS, MANS_CAP]
+    family.check(result, stay, **{hue: MANS_COAT})
+
+
+def test_a_click_on_the_mans_trousers_spares_the_shorts_that_touch_them(scene):
+    family = scene(FAMILY)
+    result = family.colorize(hints=[Hint(*MANS_TROUSERS[0], PURPLE)])
+    family.check(result, BOYS_CLOTHES + MANS_COAT, purple=MANS_TROUSERS)
+
+
+def test_yellow_grass_does_not_lean_to_the_green_that_grass_has(scene):
+    family = scene(FAMILY)
+    result = family.colorize(text="yellow grass")
+    family.check(result, MANS_TROUSERS, yellow=[(120, 520), (600, 530)])
+
+
+@pytest.mark.parametrize("sister", [2, 4])
+def test_one_click_on_a_sitters_dress_takes_her_lap_too(scene, sister):
+    sisters = scene(SISTERS)
+    result = sisters.colorize(hints=[Hint(*DRESSES[sister][0], GREEN)])
+    sisters.check(result, others(sister) + SISTERS_FACES, green=DRESSES[sister])
+
+
+def test_a_click_on_a_backdrop_takes_all_of_it_up_to_the_sitters(scene):
+    sisters = scene(SISTERS)
+    result = sisters.colorize(hints=[Hint(750, 200, GREEN)])
+    backdrop = [(250, 300), (1300, 300), (710, 380), (455, 165)]
+    sisters.check(result, others() + SISTERS_FACES, green=backdrop)
 
 
 def test_a_stroke_on_a_child_spares_the_next(scene):
@@ -274,6 +302,13 @@ def test_colour_words_are_muted_as_cloth_is(scene, color, hue):
     result = couple.colorize(text=f"the man has a {color} coat")
     couple.check(result, HER_DRESS, **{hue: HIS_COAT})
     assert max(chroma_at(result, spot) for spot in HIS_COAT) < 28
+
+
+def test_a_green_dress_is_cloth_green_and_its_lace_collar_stays(scene):
+    couple = scene(COUPLE)
+    result = couple.colorize(text="the man wears a brown coat and the woman a green dress")
+    couple.check(result, [HER_COLLAR, (1020, 570), *COUPLES_FACES], radius=8, green=HER_DRESS)
+    assert max(chroma_at(result, spot, 8) for spot in HER_DRESS) < 28
 
 
 def test_one_womans_skin_changes_alone(scene):

@@ -4,6 +4,7 @@ This is Shafer's dichromatic reflection model. A surface sends back light from i
 dye has coloured, and light from its outside, which stays white.
 """
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -102,9 +103,12 @@ def lit(own_lightness: float, chroma: Floats, lightness: Floats) -> Floats:
 
 
 def dye_strength(own_lightness: float, lightness: Floats) -> float:
-    """Cloth that is lighter than its colour has less of the dye, down to none in white."""
+    """Cloth that is lighter than its colour has less of the dye, down to none in white.
+
+    The chroma falls slowly at first, so that a light shirt which is called red still looks red.
+    """
     tone = float(np.median(lightness)) if len(lightness) else 0
-    return min((1 - tone) / max(1 - own_lightness, 1e-3), 1)
+    return math.sqrt(min(max(1 - tone, 0) / max(1 - own_lightness, 1e-3), 1))
 
 
 def complexion(lightness: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Boxes for named things, from the detector's scores."""
+"""Boxes for named things, from the scores of OWL-ViT, which knows any name."""
 
 from collections.abc import Iterable
 from functools import cached_property

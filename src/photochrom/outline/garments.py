@@ -12,6 +12,8 @@ from photochrom.photo.color import Floats
 
 _FOLD = np.ones((7, 7), np.uint8)
 """Highlights and folds leave gaps in the maps, and are narrower than this."""
+_SHEEN = 0.1
+"""Up to this share of a garment, a hole that the segmenter does not see is a patch of light."""
 _SURE = 0.75
 _SAME_TONE = 0.12
 
@@ -41,6 +43,7 @@ def garment_at(
     shares = without_specks(pieces_in(shares, likely > _SURE * likely.max(), least=0.2))
     if wearer is not None and shares.max() > 0.5:
         shares = _with_skirt(view, shares, np.minimum(sigmoid(wearer), cloth))
+    shares = np.maximum(shares, np.min([without_specks(shares, hole=_SHEEN), piece, cloth], 0))
     # Within the garment nothing is half covered, though its rim stays soft.
     core = cv2.erode((shares > 0.5).view(np.uint8), np.ones((3, 3), np.uint8))
     return np.asarray(np.maximum(shares, core))

@@ -20,10 +20,10 @@ def labels_of(flags: Flags) -> NDArray[np.int32]:
     return np.asarray(cv2.connectedComponents(flags.view(np.uint8))[1], np.int32)
 
 
-def without_specks(shares: Floats) -> Floats:
+def without_specks(shares: Floats, hole: float = _HOLE) -> Floats:
     """Less the islands and holes that are tiny beside the rest, and are only doubt."""
     inside = shares > 0.5
-    for value, side, least in (0, inside, _ISLAND), (1, ~inside, _HOLE):
+    for value, side, least in (0, inside, _ISLAND), (1, ~inside, hole):
         labels = labels_of(side)
         tiny = side & (np.bincount(labels.ravel()) < least * inside.sum())[labels]
         shares = np.where(tiny, np.float32(value), shares)

@@ -166,9 +166,9 @@ class Choices:
 
 @dataclass(frozen=True)
 class Thing:
-    """An object that the detector found."""
+    """An object that a detector found."""
 
     name: str
     score: float
-    """From 0 to 1. On gray photos, 0.2 is already sure."""
+    """From 0 to 1. OWL-ViT's are low on gray photos, where 0.2 is already sure."""
     box: Box

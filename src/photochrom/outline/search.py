@@ -135,7 +135,7 @@ class Search:
         things = self._detected(self.view, noun, scope)
         if things and things[0].score > SURE:
             return things
-        # The detector has 24 patches across a photo, so a small person is one or two.
+        # OWL-ViT has 24 patches across a photo, so a small person is one or two.
         if scope.area is not None:
             around = [scope.area.box]
         else:
