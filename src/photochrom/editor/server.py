@@ -1,5 +1,6 @@
 """Starting the editor."""
 
+import os
 import secrets
 import socket
 import sys
@@ -72,11 +73,18 @@ def serve(
     uvicorn.Server(config).run([listener])
 
 
+def _yield_the_processor() -> None:
+    """Lets requests go before this thread, on Linux, where each thread has its own priority."""
+    if sys.platform == "linux":
+        os.nice(19)
+
+
 def _warm_up(colorizer: Colorizer) -> None:
     """Loads the models while the user picks a photo. The page reports a failure when it recurs."""
     with suppress(PhotochromError):
         session = colorizer.open(np.zeros((48, 64), np.uint8))
         encoded(session.colorize()[0], 1000, None)
+        _yield_the_processor()  # only now, since ONNX Runtime's threads would inherit it
         parse_color("red")
         _ = colorizer.model.torch
         for model, load in ((SAM_2, load_segmenter), (DETR, load_detr)):

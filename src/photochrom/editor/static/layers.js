@@ -6,6 +6,7 @@ import { sendWhenReady, sendWords } from "./models.js";
 import { hover, local, redraw } from "./overlay.js";
 import { about, json, onState, send, sendAtOnce, state } from "./store.js";
 import { bindSlider, bindSwatch, showSlider, showSwatch } from "./sliders.js";
+import { pictureShown } from "./viewport.js";
 
 /** @import { Command, Row } from "./store.js" */
 
@@ -31,6 +32,7 @@ export function pick(id) {
 
 const loadOutline = () =>
   inOrder(async () => {
+    await pictureShown(); // which matters more
     const id = local.picked;
     const shape = id && (await json(about(`layers/${id}`)).catch(() => null));
     if (!shape || id !== local.picked) return;
