@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from remembering import remembering
 from seeing import FACE, gap, lightness, looks
 from skimage import data
-from test_editor_api import PURPLE, Open, connect, png
+from test_editor_api import PURPLE, Open, connect, png, remade_exactly
 
 from photochrom import Project
 from photochrom.photo.photo import Photo
@@ -58,8 +58,18 @@ def test_a_page_is_coloured_print_by_print_or_as_one_picture(connect, album):
     assert gap(page.do("undo"), each) == 0
 
 
+def test_a_click_on_a_page_takes_its_thing_as_on_the_print_alone(
+    connect, album, remembering, tmp_path
+):
+    page = Open(connect(), png(album))
+    before, after = page.pixels(), page.do("click", path=[[135, 235]], color=PURPLE)
+    assert looks(after, (95, 220), "purple", 2) and looks(after, (172, 132), "orange", 2)
+    assert np.array_equal(after[:, 320:], before[:, 320:])
+    assert remade_exactly(page, remembering.open(Photo(album)), tmp_path)
+
+
 def test_a_negative_is_inverted_and_stays_so_after_a_restart(connect, gray, run, tmp_path):
-    scan = Open(connect(), png(255 - gray))
+    scan = Open(connect(), original := png(255 - gray))
     assert scan.state["scan"]["condition"] == "negative"
     positive = scan.do("treat", negative=True)
     assert gap(lightness(positive), lightness(gray)) < 0.5 and looks(positive, FACE, "orange")
@@ -72,6 +82,9 @@ def test_a_negative_is_inverted_and_stays_so_after_a_restart(connect, gray, run,
 
     (tmp_path / "a.photochrom").write_bytes(scan.export("photochrom"))
     assert gap(Project.open(tmp_path / "a.photochrom").result().to_array(), positive) == 0
+    (tmp_path / "a.png").write_bytes(original)
+    assert run("export", tmp_path / "a.photochrom", "-o", tmp_path / "a.png", "--overwrite")[0]
+    assert (tmp_path / "a.png").read_bytes() == original
 
 
 def test_levels_keep_the_chosen_variant(connect, gray):

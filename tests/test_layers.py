@@ -19,7 +19,6 @@ from seeing import FACE, SUIT, box_mask, gap, tinted
 from photochrom import Hint, PhotochromError, Project, Result, Settings
 from photochrom.controls.outlines import Outline
 from photochrom.controls.steps import Brush, Step
-from photochrom.layering.remaking import remade
 from photochrom.outline import Region
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box
@@ -158,7 +157,7 @@ def test_a_mask_that_is_too_detailed_for_the_metadata_is_asked_for(session, best
     session.paint(best, noise, "red").save(tmp_path / "a.png")
     with pytest.raises(PhotochromError, match="mask that it does not hold"):
         session.remake(tmp_path / "a.png")
-    again = remade(session.maker, session.maker.stage, tmp_path / "a.png", (), [noise])
+    again = session.remake(tmp_path / "a.png", masks=[noise])
     assert gap(again.to_array(), Image.open(tmp_path / "a.png")) == 0
 
 

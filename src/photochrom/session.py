@@ -260,7 +260,7 @@ class Session:
         if treatment != self.treatment:
             return Session(self._colorizer, self.scan, treatment).remake(output, reference, masks)
         references = Controls.of(reference=reference).references
-        result = remade(self.maker, self.maker.stage, Path(output), references, masks)
+        result = remade(self.maker, Path(output), references, masks)
         return replace(result, stack=self._scan.with_exact_page(result.stack))
 
     def instances(self) -> list[Thing]:

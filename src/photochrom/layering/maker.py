@@ -374,7 +374,7 @@ class LayerMaker:
         if chroma is None:
             own = self.shown(Stack((Edit.original(self.photo.box),)))
             chroma = coloring.chroma_of(own, self.photo.box)
-        return resize(chroma, *self.encoded.size)
+        return resize(chroma, *self.encoded.size).copy()  # that of a project file is read-only
 
     def _described(self, outline: Outline, text: str, index: int) -> Floats:
         """Chroma over the outline's box, from MMC's close look at it with one phrase of a text.

@@ -11,7 +11,6 @@ from photochrom.controls.given_masks import GivenMask
 from photochrom.controls.outlines import Outline
 from photochrom.controls.steps import Brush, Step
 from photochrom.errors import ControlError, PhotoError
-from photochrom.instances.stage import Stage
 from photochrom.layering.maker import LayerMaker
 from photochrom.layering.objects import refined
 from photochrom.layering.revising import brushed
@@ -36,11 +35,7 @@ class _Layer(BaseModel, allow_inf_nan=False):
 
 
 def remade(
-    maker: LayerMaker,
-    stage: Stage,
-    output: Path,
-    references: Sequence[Picture],
-    masks: Sequence[Picture] = (),
+    maker: LayerMaker, output: Path, references: Sequence[Picture], masks: Sequence[Picture]
 ) -> Result:
     given = [GivenMask(read_mask(mask, maker.photo, "a mask")) for mask in masks]
     try:
@@ -78,7 +73,7 @@ def remade(
         stack = replace(stack, turn=layer.turn).put(*(replace(edit, **values) for edit in edits))
         if index == last_looked_at.get(layer.turn):
             worded = (e.step for e in stack.edits if e.turn == layer.turn and e.step.text)
-            (stack,) = refined(maker, stage, [stack], next(worded, step))
+            (stack,) = refined(maker, maker.stage, [stack], next(worded, step))
     return Result(maker.photo, stack, replace(settings, weights=maker.encoded.model.fingerprint))
 
 
