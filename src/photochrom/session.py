@@ -67,7 +67,7 @@ class Colorizer:
         `negative` inverts the scan, `levels` gives each print a full range of tones, and `restore`
         mends faded dyes and keeps the colours that survive.
         """
-        asked = Treatment(*map(bool, (negative, levels, restore, whole, include_color)))
+        asked = Treatment(negative, levels, restore, whole, include_color)
         return Session(self, Scan.examined(self.model, read_photo(photo, page), asked))
 
 

@@ -85,7 +85,6 @@ def fading_of(photo: Photo) -> Correction | None:
     rgb, beside = (small[*np.minimum(spots + step, size - 1).T][None] for step in (0, NEIGHBOR))
     places = np.asarray(2 * spots / size - 1, np.float32)[None]
     faded, *fields = estimates(rgb, beside, places, shipped("dyes"), np)[-1]
-    black, white, gamma, mix = (
-        tuple(map(tuple, field[0].astype(np.float64).round(4).tolist())) for field in fields
-    )
-    return Correction(black[0], white[0], gamma[0], mix) if faded[0] > 0 else None
+    rows = np.concatenate(fields, 1)[0].astype(np.float64).round(4).tolist()
+    black, white, gamma, red, green, blue = map(tuple, rows)
+    return Correction(black, white, gamma, (red, green, blue)) if faded[0] > 0 else None

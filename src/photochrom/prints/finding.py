@@ -124,7 +124,7 @@ def _lies_in(piece: Shape, whole: Shape) -> bool:
 
 
 def _sigmoid(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-logits))
+    return np.asarray(1 / (1 + np.exp(-logits)))
 
 
 def _print(shape: Shape, scale: Floats, photo: Photo) -> Print:

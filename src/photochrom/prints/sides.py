@@ -65,7 +65,7 @@ def candidates(rectangle: Floats, rgb: Floats, probability: Floats) -> Candidate
     agreement = [
         sum(np.interp(own, *pair) for pair in zip(angles, best, strict=True)) for own in angles
     ]
-    found = [strip.edges(*rest) for strip, *rest in zip(strips, angles, agreement, strict=True)]
+    found = [strips[n].edges(angles[n], np.asarray(agreement[n])) for n in range(4)]
     return Candidates(*(np.stack(arrays).astype(np.float32) for arrays in zip(*found, strict=True)))
 
 
@@ -112,7 +112,7 @@ class _Strip:
 
         def along(plane: Floats, steps: range = range(1)) -> Floats:
             """(CANDIDATES, _SPOTS, steps, ...)."""
-            return plane[np.arange(_SPOTS)[:, None], columns[..., None] + np.array(steps)]
+            return np.asarray(plane[np.arange(_SPOTS)[:, None], columns[..., None] + steps])
 
         strength, ridge = self.radon[tilts, offsets], along(self._ridge)[..., 0]
         fit = along(inside).mean((1, 2))

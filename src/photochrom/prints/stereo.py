@@ -13,7 +13,8 @@ from photochrom.photo.resample import Box, fit, resize, values_at
 _SIDE = 64
 _SHIFT = 9
 """How far the views may be shifted against each other, at that size."""
-_LEAST_MATCH = 0.6
+_LEAST_MATCH = 0.45
+"""The halves of ordinary photos stay under 0.4. A real pair with strong parallax scores 0.53."""
 _LEAST_ASPECT = 1.6
 _FLOW_PIXELS = 250_000
 
@@ -64,7 +65,9 @@ def _halves(both: Print) -> tuple[Print, Print]:
         outline = None
         if both.outline:
             hull = cv2.convexHull(np.array(both.outline, np.float32))
-            outline = np.asarray(cv2.intersectConvexConvex(hull, corners)[1]).reshape(-1, 2)
+            outline = np.asarray(cv2.intersectConvexConvex(hull, corners)[1], np.float32).reshape(
+                -1, 2
+            )
         halves.append(Print.of(corners, outline))
     return halves[0], halves[1]
 
@@ -83,7 +86,7 @@ class Parallax:
         """(h, w, 2): where each pixel of the right half lies in the left, from 0 to 1 across."""
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
         moves = flow.calc(self._right, self._left, None)  # type: ignore[call-overload]
-        centres = np.dstack(np.indices(self._right.shape)[::-1]) + 0.5
+        centres = np.moveaxis(np.indices(self._right.shape)[::-1], 0, -1) + 0.5
         return np.asarray((centres + moves) / self._size, np.float32)
 
     def in_left(self, xy: Floats, right: Box, left: Box) -> Floats:
@@ -94,6 +97,6 @@ class Parallax:
         """The left half's chroma on the right, which keeps its own for what only it shows."""
         sources = resize(self._sources, *right.shape[1::-1])
         places = np.asarray(sources * left.shape[1::-1] - 0.5, np.float32)
-        moved = cv2.remap(left, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        moved = cv2.remap(left, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         beyond = (np.abs(sources - 0.5).max(-1, keepdims=True) - 0.5) / 0.1
         return np.asarray(moved + (right - moved) * beyond.clip(0, 1), np.float32)

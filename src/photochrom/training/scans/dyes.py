@@ -80,4 +80,4 @@ def _error(rgb: Tensor, target: Tensor) -> Tensor:
     """As in CIEDE2000, a difference in chroma counts for less between strong colours."""
     gap = _oklab(rgb) - target
     chroma = gap[..., 1:].norm(dim=-1) / (1 + 0.02 * target[..., 1:].norm(dim=-1))
-    return (chroma + 0.25 * gap[..., 0].abs()).mean()
+    return torch.mean(chroma + 0.25 * gap[..., 0].abs())

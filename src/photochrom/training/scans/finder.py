@@ -29,7 +29,7 @@ def made_scan(
     in_color = chance.choice((0, 0.3, 1), p=(0.7, 0.15, 0.15))
 
     def photo() -> Floats:
-        rgb = to_unit(photos[chance.integers(len(photos))])
+        rgb = to_unit(photos[int(chance.integers(len(photos)))])
         return rgb if chance.random() < in_color else surfaces.toned(rgb, chance)
 
     if not is_page:

@@ -165,8 +165,8 @@ def paste(page: Floats, one: Placed) -> None:
     box = Box(*np.floor(one.corners.min(0)).astype(int), *np.ceil(one.corners.max(0)).astype(int))
     box = box.cut_to(Box(0, 0, *page.shape[1::-1]))
     upright = _unit_outline("square", 1) * one.picture.shape[1::-1]
-    ends = (np.asarray(points - 0.5, np.float32) for points in (upright, one.corners - box[:2]))
-    matrix, how = cv2.getPerspectiveTransform(*ends), (cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    start, end = (np.asarray(xy - 0.5, np.float32) for xy in (upright, one.corners - box[:2]))
+    matrix, how = cv2.getPerspectiveTransform(start, end), (cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
     warped = cv2.warpPerspective(one.picture, matrix, box.size, None, *how)
     share = coverage([one.outline - box[:2]], box.size)[..., None]
     page[box.slices] += share * (warped - page[box.slices])

@@ -42,7 +42,7 @@ def example(model: Model, photos: Sequence[Pixels], chance: Generator) -> Exampl
 
 def fit_probes(examples: Sequence[Example]) -> dict[str, Floats]:
     """Ridge regression. Each threshold comes from the leave-one-out scores."""
-    weights = {}
+    weights: dict[str, Floats] = {}
     for question, rate in _FALSE_ALARMS.items():
         # Only single pictures are asked whether they are negatives.
         asked = [one for one in examples if question == "page" or not one.page]

@@ -41,7 +41,7 @@ def fit_sides(sides: Sequence[Sides], steps: int = 2500) -> dict[str, Floats]:
     """AdamW on cross-entropy, against a softmax of the candidates' errors."""
     features, errors = (torch.from_numpy(np.stack(part)) for part in zip(*sides, strict=True))
     target = (-errors / 0.003).softmax(-1)
-    shapes = {"own.weight": (features.shape[-1], _HIDDEN)}
+    shapes: dict[str, tuple[int, ...]] = {"own.weight": (features.shape[-1], _HIDDEN)}
     shapes |= dict.fromkeys(
         (f"{name}.weight" for name in ("rivals", "both", "others", "again")), (_HIDDEN, _HIDDEN)
     )

@@ -42,8 +42,10 @@ def surface(size: tuple[int, int], photo: Floats, chance: Generator) -> Floats:
     picture = np.full((height, width, 3), card(chance))
     match chance.integers(10):
         case 0 | 1:
-            waves = int(chance.integers(2, 9)), int(chance.integers(15, 120))
-            grain = noise(size, *waves[:: chance.choice((1, -1))], chance)
+            across, down = [chance.integers(2, 9), chance.integers(15, 120)][
+                :: chance.choice((1, -1))
+            ]
+            grain = noise(size, int(across), int(down), chance)
             wood = _WOOD ** chance.uniform(0.4, 1.5) * chance.uniform(0.5, 1.2)
             picture[...] = wood * (1 + chance.uniform(0.04, 0.2) * grain)
         case 2:
