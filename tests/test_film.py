@@ -271,6 +271,8 @@ def test_numbered_frames(tmp_path, frames, command):
         ("a.mov", f"{X264} -movflags faststart"),
         ("a.mkv", X264),
         ("a.avi", "-q:v 1"),
+        ("intra.avi", "-c:v mjpeg -strict -1"),
+        ("intra.mkv", "-c:v mjpeg -strict -1"),
     ],
 )
 def test_truncated_and_damaged_films(tmp_path, gray, command, name, options):

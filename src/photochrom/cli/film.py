@@ -1,6 +1,7 @@
 """The options of `photochrom colorize` for films, and `photochrom frame`."""
 
 import argparse
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -114,8 +115,6 @@ def film_recipe(options: argparse.Namespace, controls: "Controls") -> "FilmRecip
 @contextmanager
 def bar(label: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
     """Gives a function that takes the number of further frames that are done."""
-    import sys
-
     from tqdm import tqdm
 
     pace = 0.1 if sys.stderr.isatty() else 30

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from photochrom.controls.controls import Controls, Looks
+from photochrom.errors import PhotoError
 from photochrom.film.names import Codec
 from photochrom.film.recipe import FilmRecipe, Moment, check_fps, seconds_of
-from photochrom.film.survey import Survey
-from photochrom.film.work import FilmWork, check_replaceable, source_of
 from photochrom.model.config import BOLDNESS
 from photochrom.photo.color import Pixels
 from photochrom.photo.overwriting import Permission
@@ -28,6 +28,12 @@ class Film:
     """
 
     def __init__(self, path: str | os.PathLike[str], fps: float | Fraction | None = None) -> None:
+        # Imported late, so that `from photochrom import *` works without the extra.
+        if find_spec("av") is None:
+            raise PhotoError('films need an extra: pip install "photochrom[film]"')
+        from photochrom.film.survey import Survey
+        from photochrom.film.work import source_of
+
         check_fps(fps)
         self._survey = Survey.of(source_of(Path(path), fps))
 
@@ -77,6 +83,7 @@ class Film:
         shot. `progress` is called with the number of further frames that are done. After a kill,
         the same call goes on from the last finished part. Files are replaced as by `Result.save`.
         """
+        from photochrom.film.work import FilmWork, check_replaceable
         from photochrom.session import Colorizer
 
         controls = Controls.of(None, None, text, reference, look, None, None, objects, boldness)

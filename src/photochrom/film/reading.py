@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from photochrom.errors import DamagedError, PhotoError
 from photochrom.film.names import as_ffmpeg_pattern, is_numbered, numbers_of
-from photochrom.film.truncation import is_truncated
+from photochrom.film.integrity import is_broken
 from photochrom.photo.color import Pixels
 from photochrom.photo.photo import Photo
 
@@ -67,6 +67,10 @@ class Source:
     """A file, or a pattern of numbered frames."""
     fps: float | Fraction | None = None
 
+    def check(self) -> None:
+        if self.path.is_file() and os.access(self.path, os.R_OK) and is_broken(self.path):
+            raise DamagedError(f"{self.path} is truncated or damaged: parts of it are missing")
+
     @contextmanager
     def opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         with self._open() as container:
@@ -88,8 +92,6 @@ class Source:
                     "framerate": str(Fraction(self.fps or DEFAULT_FPS).limit_denominator(1001)),
                 }
                 return av.open(as_ffmpeg_pattern(self.path), "r", "image2", options)
-            if is_truncated(self.path):
-                raise DamagedError(f"{self.path} is truncated: it is shorter than its header says")
             # An absolute path cannot be taken for the address of one of FFmpeg's protocols.
             return av.open(os.path.abspath(self.path), "r", None, {"export_xmp": "1"}, **TEXT)  # type: ignore[call-overload,no-any-return]
         except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -101,11 +103,15 @@ class Source:
         """The frames from the start, or from the codec's last key frame before a timestamp."""
         with self.opened() as (container, video):
             video.thread_type = "AUTO"
+            video.codec_context.options = {"err_detect": "crccheck"}
+            # An AVI's demuxer skips garbled frames, but its index still lists them.
+            listed = len(video.index_entries) if container.format.name == "avi" else 0
             count = 0
             try:
                 if seek is not None:
                     container.seek(seek, stream=video)
                 for packet in container.demux(video):
+                    listed -= packet.size > 0
                     for frame in _decode(packet, forgiving=not count):
                         if seek is None and (frame.is_corrupt or (count and packet.is_corrupt)):
                             raise self._damage(count, video)
@@ -114,6 +120,8 @@ class Source:
             except av.FFmpegError as error:
                 if seek is None:
                     raise self._damage(count, video) from error
+            if seek is None and listed > 0:
+                raise DamagedError(f"{self.path} is damaged: {listed} of its frames are missing")
 
     def _damage(self, count: int, video: av.VideoStream) -> DamagedError:
         seconds = float(count / (video.average_rate or DEFAULT_FPS))

@@ -70,6 +70,7 @@ class Survey:
 
     @classmethod
     def of(cls, source: Source, progress: Progress | None = None) -> "Survey":
+        source.check()
         with source.opened() as (container, video), closing(source.decoded()) as frames:
             if (frame := next(frames, None)) is None:
                 raise DamagedError(f"{source.path} is damaged: no frame of it can be decoded")

@@ -41,6 +41,7 @@ class Tracks:
         self, source: InputContainer, video: Stream, output: OutputContainer, strip_private: bool
     ) -> None:
         self._source, self._output = source, output
+        self._is_from_mp4 = "mp4" in source.format.name
         self._converters: dict[int, _Converter] = {}
         self.notes: list[str] = []
         """On what could not be passed on as it was."""
@@ -62,7 +63,7 @@ class Tracks:
         if isinstance(stream, av.AudioStream) and stream.codec_context and not stream.rate:
             return None  # it is declared, but holds no sound
         name = stream.codec_context.codec.canonical_name if stream.codec_context else "unknown"
-        is_foreign = container == "mp4" and "mp4" not in self._source.format.name
+        is_foreign = container == "mp4" and not self._is_from_mp4
         is_cover = Disposition.attached_pic in stream.disposition
         fits = {
             "audio": name in _PLAYS_IN_MP4 or not is_foreign,
@@ -79,10 +80,9 @@ class Tracks:
             return self._add_encoded(stream, name, "flac" if container == "matroska" else "aac")
         if stream.type == "subtitle" and (converted := self._add_subtitles(stream, name)):
             return converted
-        if stream.type in ("audio", "subtitle"):
+        if stream.type == "subtitle" and container != "matroska" and not self._is_from_mp4:
             raise PhotoError(
-                f"{container} cannot hold the film's {name} {stream.type} track;"
-                " write it in the container that it has now, or as .mkv"
+                f"{container} cannot hold the film's {name} subtitles; write it as .mkv"
             )
         # The muxer makes timecode and chapter tracks anew, from the tags and the chapters.
         if not (
@@ -114,12 +114,16 @@ class Tracks:
         )
         return sound
 
-    def _add_subtitles(self, stream: Stream, name: str) -> Stream | None:
+    def _add_subtitles(self, stream: Any, name: str) -> Stream | None:
         """MP4's timed text is UTF-8 after a length of two bytes. SubRip is UTF-8 with tags."""
+        added: Any
         if name == "mov_text":
             added = self._output.add_mux_stream("subrip")
         elif name == "subrip":
-            added = self._output.add_mux_stream("mov_text")
+            added = self._output.add_stream("mov_text", time_base=Fraction(1, 1000))
+            # The encoder writes the track's header, with the default style of SubRip's decoder.
+            stream.codec_context.open()
+            added.codec_context.subtitle_header = stream.codec_context.subtitle_header
         else:
             return None
 
@@ -137,7 +141,7 @@ class Tracks:
 
         added.time_base = Fraction(1, 1000)
         self._converters[stream.index] = converter
-        return added
+        return added  # type: ignore[no-any-return]
 
 
 def _moved(packet: Packet, stream: Stream) -> list[Packet]:
