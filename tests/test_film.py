@@ -1,5 +1,7 @@
 import copy
 import json
+import re
+import shlex
 import shutil
 from functools import partial
 from pathlib import Path
@@ -36,7 +38,7 @@ def with_cells(colorizer, cells):
     """The shipped model on a coarser grid, which is many times as fast."""
     coarse = copy.copy(colorizer)
     coarse.model = copy.copy(colorizer.model)
-    coarse.model.encode = partial(coarse.model.encode, cells=cells)
+    coarse.model.encode = lambda photo, box=None, **_: colorizer.model.encode(photo, box, cells)
     return coarse
 
 
@@ -286,6 +288,23 @@ def test_truncated_and_damaged_films(tmp_path, gray, command, name, options):
         assert names(tmp_path) == [name]
 
 
+def test_the_manual(tmp_path, reel, frames, command, monkeypatch):
+    """Its examples need a film, so they are fenced as `shell` and `py`, and run here.
+
+    Other tests follow the controls, which is slow.
+    """
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("photochrom.film.steering.Steering.overlay", lambda *_: None)
+    write(reel, frames, rate=2)
+    Path("scans").mkdir()
+    Image.fromarray(frames[0]).save("scans/0001.tif")
+    page = (Path(__file__).parents[1] / "docs/film.md").read_text("utf-8")
+    for line in "".join(re.findall(r"```shell\n(.*?)```", page, re.DOTALL)).splitlines():
+        status, _, errors = command(*shlex.split(line)[1:])
+        assert status == 0, errors
+    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], {})
+
+
 def test_the_rule_on_replacing_files(tmp_path, reel, quick):
     film, output = Film(reel), tmp_path / "b.mkv"
     with pytest.raises(PhotoError, match="is an original"):
@@ -323,7 +342,7 @@ def test_slips_fail_before_any_work(tmp_path, reel, command, monkeypatch, option
 @pytest.mark.parametrize("killed_at", [20, 34])
 def test_resuming_gives_the_same_film(tmp_path, gray, quick, monkeypatch, killed_at):
     monkeypatch.setattr(shots, "_KEYS_IN_A_PART", 2)
-    film = Film(write(tmp_path / "a.mp4", pan(gray, 28) + pan(data.camera(), 12), rate=6))
+    film = Film(write(tmp_path / "a.mp4", pan(gray, 28) + pan(data.camera(), 12), rate=4))
     steps = []
 
     def kill(count):
@@ -379,6 +398,12 @@ def test_cuts_are_found_but_not_flashes_fades_or_fast_pans(gray):
             )
         )
     assert finder.cuts() == [12, 17, 29]
+
+
+def test_colours_are_chosen_after_a_fade(tmp_path, gray):
+    fading = [np.uint8(frame * min(n / 8, 1)) for n, frame in enumerate(pan(gray, 14))]
+    (shot,) = Survey.of(Source(write(tmp_path / "a.mp4", fading))).shots
+    assert 4 <= shot.opening <= 8
 
 
 def test_a_fast_thing_leaves_no_trail():

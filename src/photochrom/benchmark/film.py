@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from photochrom.benchmark.inputs import _SAMPLE
-from photochrom.benchmark.timing import _peak_megabytes
+from photochrom.benchmark.inputs import SAMPLE
+from photochrom.benchmark.timing import peak_megabytes
 
 _SIZE = 640, 480
 _RATE = 24
@@ -45,7 +45,7 @@ def time_films(
 
 def write_film(path: Path, seconds: int) -> None:
     """One shot, in which the camera wanders over the sample photo, with grain."""
-    photo, random = np.asarray(Image.open(_SAMPLE).convert("L")), np.random.default_rng(0)
+    photo, random = np.asarray(Image.open(SAMPLE).convert("L")), np.random.default_rng(0)
     grains = [
         cv2.blur(random.normal(0, 10, _SIZE[::-1]), (2, 2)).astype(np.int16) for _ in range(13)
     ]
@@ -75,4 +75,4 @@ def _time(folder: Path, seconds: int, weights: Path | None, device: str | None) 
     start = time.perf_counter()
     Film(folder / f"{seconds}.mp4").colorize(folder / "color.mp4", colorizer)
     speed = seconds * _RATE / (time.perf_counter() - start)
-    return FilmTiming(seconds, speed, _peak_megabytes(of_children=False))
+    return FilmTiming(seconds, speed, peak_megabytes(of_children=False))

@@ -25,7 +25,7 @@ TEXTS = (
     "pink lips",
 )
 FOLDER_PHOTOS = 12
-_SAMPLE = Path(__file__).parents[1] / "editor" / "static" / "sample.jpg"
+SAMPLE = Path(__file__).parents[1] / "editor" / "static" / "sample.jpg"
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Inputs:
         return round(x * self.size[0]), round(y * self.size[1])
 
     def write(self) -> None:
-        sample = Image.open(_SAMPLE)
+        sample = Image.open(SAMPLE)
         grain = np.random.default_rng(0).integers(0, 8, self.size[::-1], np.uint8)
         large = np.asarray(
             sample.resize(self.size, Image.Resampling.BICUBIC).point(lambda v: v * 0.96)

@@ -70,14 +70,14 @@ def _time(
             start = time.perf_counter()
             feature(turn)
             seconds.append(time.perf_counter() - start)
-        peak = _peak_megabytes(of_children=interface == "command")
+        peak = peak_megabytes(of_children=interface == "command")
         timings.append(
             Timing(interface, size, name, seconds[0], statistics.median(seconds[1:]), peak)
         )
     return timings
 
 
-def _peak_megabytes(of_children: bool) -> float | None:
+def peak_megabytes(of_children: bool) -> float | None:
     if sys.platform == "win32":
         return None
     import resource

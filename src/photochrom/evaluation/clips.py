@@ -79,7 +79,7 @@ def real_clip(path: Path) -> Clip:
     def places(first: int, second: int) -> Floats:
         flow = cv2.calcOpticalFlowFarneback(
             gray[first], gray[second], None, 0.5, 4, 13, 3, 5, 1.1, 0
-        )  # type: ignore[call-overload]
+        )
         moved = flow + pixel_grid(*gray[first].shape)
         gap = cv2.blur(cv2.absdiff(truth[first], read_at(truth[second], moved)), (5, 5)).max(-1)
         return np.where(gap[..., None] < 10, moved, np.nan).astype(np.float32)

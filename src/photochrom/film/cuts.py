@@ -35,7 +35,7 @@ class CutFinder:
         """For each frame, the contrast of its detail."""
 
     def add(self, thumbnail: Pixels) -> None:
-        picture = np.asarray(cv2.medianBlur(thumbnail, 3))
+        picture = np.asarray(cv2.medianBlur(thumbnail, 3), np.uint8)
         detail = _detail(picture)
         self.details.append(float(detail.std()))
         self.changes.append(self._change(picture, detail, self._recent[-1]) if self._recent else 0)

@@ -155,7 +155,7 @@ class Encoding:
         bars = [] if box == photo.box else [Layer(photo.box, None)]
         rgb = paint(photo, photo.box, bars + layers, None)
         if self.codec is None:
-            return av.VideoFrame.from_ndarray(rgb, levels.rgb_format)  # type: ignore[arg-type]
+            return av.VideoFrame.from_ndarray(rgb, levels.rgb_format)
         frame = av.VideoFrame(width, height, self._pixel_format)
         self._tag(frame)
         for index, plane in enumerate(self._ycbcr(rgb, photo.pixels, luma)):

@@ -55,7 +55,7 @@ class Scene:
     def at(self, plane: Floats, places: Floats) -> Floats:
         """The values of a map of any size at `places` (K, 2)."""
         xy = places / self.extent * plane.shape[1::-1] - 0.5
-        return read_at(plane, xy[None].astype(np.float32))[0]
+        return np.asarray(read_at(plane, xy[None].astype(np.float32))[0])
 
     def descriptors_at(self, places: Floats) -> Floats:
         """(K, D), interpolated between cells."""

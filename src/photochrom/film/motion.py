@@ -3,9 +3,11 @@
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from photochrom.photo.color import Floats, Pixels
 from photochrom.photo.resample import fit, resize
@@ -30,9 +32,11 @@ class Frame:
     @cached_property
     def small(self) -> Pixels:
         """A median filter removes grain, dust and thin scratches, which would mislead the flow."""
-        width, height = fit(*self.view.shape[::-1], _TRACKED_PIXELS)
+        width, height = fit(self.view.shape[1], self.view.shape[0], _TRACKED_PIXELS)
         # OpenCV's optical flow needs room for a few of its patches.
-        return np.asarray(cv2.medianBlur(resize(self.view, max(width, 64), max(height, 64)), 3))
+        return np.asarray(
+            cv2.medianBlur(resize(self.view, max(width, 64), max(height, 64)), 3), np.uint8
+        )
 
 
 @cache
@@ -41,7 +45,7 @@ def pixel_grid(height: int, width: int) -> Floats:
     return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
 
 
-def read_at(picture: Floats | Pixels, places: Floats) -> Floats:
+def read_at(picture: NDArray[Any], places: NDArray[Any]) -> Floats:
     """Bilinear samples of `picture` at `places` (h, w, 2). Its edges repeat."""
     return np.asarray(
         cv2.remap(picture, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
@@ -60,7 +64,8 @@ class Flow:
     def places(self, picture: Pixels, other: Pixels) -> Floats:
         """(h, w, 2): where each pixel of `picture` lies in `other`, whatever their exposures."""
         gain = (cv2.mean(picture)[0] + 1) / (cv2.mean(other)[0] + 1)
-        flow = self._search.calc(picture, cv2.convertScaleAbs(other, alpha=gain), None)
+        exposed = cv2.convertScaleAbs(other, alpha=gain)
+        flow = self._search.calc(picture, exposed, None)  # type: ignore[call-overload]
         return np.asarray(flow + pixel_grid(*picture.shape), np.float32)
 
 

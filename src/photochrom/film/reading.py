@@ -223,5 +223,6 @@ class Layout:
 
 def samples_of(frame: av.VideoFrame, index: int, dtype: np.dtype[Any]) -> NDArray[Any]:
     """One plane (H, W), without a copy."""
-    plane = frame.planes[index]
-    return np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]
+    plane: Any = frame.planes[index]
+    rows: NDArray[Any] = np.frombuffer(plane, dtype).reshape(plane.height, -1)
+    return rows[:, : plane.width]

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from photochrom.session import Colorizer
 
 _Item = TypeVar("_Item")
-_KEY_SECONDS = 0.75
+_KEY_SECONDS = 1
 _KEY_FRAMES = 4, 32
 """The fewest and the most frames from one regular key to the next."""
-_KEYS_IN_A_SWEEP = 4
+_KEYS_IN_A_SWEEP = 3
 """A sweep's frames are held in memory, since a film cannot be decoded backwards."""
 _KEPT_FOR_THE_WAY_BACK = 8
-_KEYS_IN_A_PART = 12
+_KEYS_IN_A_PART = 10
 _OPENING_KEYS = 4
 """Without controls, this many keys vote before the first frame gets its colours."""
 

@@ -19,7 +19,7 @@ from photochrom.film.survey import Shot, Survey
 from photochrom.photo import color
 from photochrom.photo.atomic import replacing
 from photochrom.photo.color import Floats
-from photochrom.photo.painting import _WARM, Layer
+from photochrom.photo.painting import WARM, Layer
 from photochrom.photo.photo import Photo
 from photochrom.photo.reading import read_photo
 from photochrom.photo.resample import Box, resize, sample
@@ -158,7 +158,7 @@ def _coverage(layer: Layer, result: Result, box: Box, size: tuple[int, ...]) -> 
 
 def _chroma(layer: Layer, box: Box, size: tuple[int, ...]) -> Floats:
     own = np.zeros((1, 1, 2), np.float32) if layer.chroma is None else layer.chroma
-    adjusted = own * np.float32(layer.saturation) + _WARM * np.float32(layer.warmth)
+    adjusted = own * np.float32(layer.saturation) + WARM * np.float32(layer.warmth)
     return sample(adjusted, layer.box, box, (size[0], size[1]))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer, OutputContainer
@@ -12,7 +12,7 @@ from av.stream import Disposition, Stream
 
 from photochrom.errors import PhotoError
 
-Packet = av.Packet  # type: ignore[type-arg]
+Packet: TypeAlias = "av.Packet[Any]"
 _Converter = Callable[[Packet], list[Packet]]
 
 _PLAYS_IN_MP4 = ("aac", "mp3", "ac3", "eac3", "alac", "opus", "flac")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import av
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from photochrom import __version__
 from photochrom.errors import ControlError, PhotoError
@@ -127,7 +128,9 @@ class FilmWork:
     ) -> None:
         """Shots may be done in any order and process. Parts that are finished are skipped."""
         work = ShotWork(self.survey, self.shots[index], self.recipe, colorizer, self.folder)
-        work.run(self._encoding, progress or (lambda frames: None))
+        # OpenBLAS's threads spin after each of our small products, on the cores that we need.
+        with threadpool_limits(1, "blas"):
+            work.run(self._encoding, progress or (lambda frames: None))
 
     def notes(self) -> tuple[str, ...]:
         """On controls and tracks, once all shots are done."""
@@ -178,7 +181,7 @@ class FilmWork:
         kind = self._encoding.levels.rgb_format
         for part in self._parts:
             for frame in Source(part).decoded():
-                yield Photo(np.ascontiguousarray(frame.to_ndarray(format=kind)), metadata=metadata)  # type: ignore[arg-type]
+                yield Photo(np.ascontiguousarray(frame.to_ndarray(format=kind)), metadata=metadata)
 
     def _stamp(self, record: dict[str, str] | None) -> dict[str, str]:
         recipe, controls = self.recipe, self.recipe.controls

@@ -20,7 +20,7 @@ _STEPS = 49
 """Along each chroma axis of the lookup table. It is odd, so that gray is an entry."""
 _HALF = _STEPS // 2
 _KNEE = 0.3
-_WARM = np.array((0.045, 0.11), np.float32)
+WARM = np.array((0.045, 0.11), np.float32)
 """The chroma that a warmth of 1 adds: that of lamplight."""
 
 
@@ -54,7 +54,7 @@ def _coordinates(chroma: Floats, layer: Layer) -> list[Floats]:
     """Chroma, adjusted, as a column and a row of the table, whose steps are finest at gray."""
     planes: Sequence[Floats] = [np.asarray(plane, np.float32) for plane in cv2.split(chroma)]
     if layer.is_adjusted:
-        shifts = _WARM * np.float32(layer.warmth)
+        shifts = WARM * np.float32(layer.warmth)
         planes = [p * np.float32(layer.saturation) + s for p, s in zip(planes, shifts, strict=True)]
     # Shortened, not clipped, so that a chroma beyond the table keeps its hue.
     excess = np.maximum(np.maximum(np.abs(planes[0]), np.abs(planes[1])), 1)
