@@ -14,7 +14,6 @@ from PIL import Image
 from skimage import data
 
 from photochrom import ControlError, Film, Hint, Moment, PhotoError, Project
-from photochrom.evaluation import clips
 from photochrom.evaluation.measures import lab
 from photochrom.film import shots
 from photochrom.film.carrying import between
@@ -422,9 +421,8 @@ def test_a_fast_thing_leaves_no_trail():
         assert is_wrong[box].mean() < 0.3 and is_wrong.sum() < is_wrong[box].size
 
 
-def test_a_worn_pan_is_steady(tmp_path, truth, fair, run, monkeypatch):
-    monkeypatch.setattr("photochrom.session.Colorizer", lambda *options: fair)
-    monkeypatch.setattr(clips, "_PIXELS", 30_000)
+def test_a_worn_pan_is_steady(tmp_path, truth, run, monkeypatch):
+    monkeypatch.setattr("photochrom.evaluation.film.PAIRS", 3)
     (folder := tmp_path / "clips").mkdir()
     Image.fromarray(truth).save(folder / "a.png")
     assert run("evaluate", folder, "--film", "-o", tmp_path)[0] == 0

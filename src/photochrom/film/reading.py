@@ -17,8 +17,8 @@ from av.video.reformatter import ColorRange, ColorTrc
 from numpy.typing import NDArray
 
 from photochrom.errors import DamagedError, PhotoError
-from photochrom.film.names import as_ffmpeg_pattern, is_numbered, numbers_of
 from photochrom.film.integrity import is_broken
+from photochrom.film.names import as_ffmpeg_pattern, is_numbered, numbers_of
 from photochrom.photo.color import Pixels
 from photochrom.photo.photo import Photo
 
