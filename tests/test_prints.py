@@ -180,6 +180,15 @@ def test_a_negative_is_noticed_and_inverted_at_full_depth(colorizer, gray, sessi
     assert json.loads(read_stamp(file)["Settings"])["treatment"]["negative"] is True
 
 
+@pytest.mark.parametrize(
+    "picture",
+    [np.zeros((64, 64)), np.full((300, 400), 255), np.indices((256, 256))[0], data.checkerboard()],
+    ids=["black", "white", "ramp", "checkerboard"],
+)
+def test_a_blank_frame_or_a_chart_is_no_negative(colorizer, picture):
+    assert not colorizer.open(picture.astype(np.uint8)).notes
+
+
 def test_an_inverted_scan_is_still_an_original(colorizer, photo):
     result = colorizer.open(photo, negative=True).original()
     with pytest.raises(PhotoError, match="original"):

@@ -33,7 +33,8 @@ def add_to(commands: Commands) -> None:
         "--protocols",
         metavar="A,B",
         help="of automatic, variants, hints, reconstruction, robustness, steadiness, "
-        "framing, faults, reference, leak, text and objects (default: all)",
+        "framing, faults, reference, leak, text, objects, pages, alarms, negatives and fading "
+        "(default: all)",
     )
     add(
         "--annotations",

@@ -12,6 +12,7 @@ from photochrom.controls.hint import Hint
 from photochrom.evaluation import measures
 from photochrom.evaluation.cases import SIDE, Case, Trial, square
 from photochrom.evaluation.measures import compare, delta_e, lab
+from photochrom.evaluation.shoebox import alarms, fading, negatives, pages
 from photochrom.evaluation.steering import leak
 from photochrom.photo import color
 from photochrom.photo.color import Pixels
@@ -217,5 +218,9 @@ PROTOCOLS: dict[str, Callable[[Case], Iterator[Trial]]] = {
         leak,
         text,
         objects,
+        pages,
+        alarms,
+        negatives,
+        fading,
     )
 }

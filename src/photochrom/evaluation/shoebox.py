@@ -95,9 +95,6 @@ def fading(case: Case) -> Iterator[Trial]:
     yield Trial("not faded", {"delta_e": moved, "most_moved": moved, "kept": float(moved <= 2)})
 
 
-PROTOCOLS = {protocol.__name__: protocol for protocol in (pages, alarms, negatives, fading)}
-
-
 @cache
 def _photos_in(folder: Path) -> list[Path]:
     return [path for path, problem in find_photos(folder) if not problem]

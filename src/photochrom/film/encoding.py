@@ -87,7 +87,7 @@ class Encoding:
     def part(self, path: Path) -> Iterator[Callable[[Pixels, Box, Floats], None]]:
         """Gives `write(luma, box, chroma)`. Frames are numbered from 0; joining times them."""
         muxer = "mov" if self.codec == "prores" else "nut"  # these leave the packets as they are
-        with replacing(path) as partial, av.open(str(partial), "w", muxer) as container:
+        with replacing(path) as partial, av.open(partial, "w", muxer) as container:
             video = self.add_stream(container, 1 / self.rate)
             numbers, flagged = count(), self._field_flagger(1 / self.rate)
 

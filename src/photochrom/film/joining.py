@@ -13,7 +13,6 @@ import av
 
 from photochrom.errors import PhotoError
 from photochrom.film.encoding import Encoding
-from photochrom.film.reading import TEXT
 from photochrom.film.survey import Survey
 from photochrom.film.tracks import Packet, Tracks, kept_tags
 from photochrom.photo.metadata import Metadata
@@ -26,7 +25,7 @@ _XMP_UUID = bytes.fromhex("BE7ACFCB97A942E89C71999491E3AFAC")
 def rehearse(survey: Survey, encoding: Encoding, muxer: str) -> list[str]:
     """What `Tracks` will note. What the container cannot hold is an error now, not at the end."""
     with _muxing(survey), survey.source.opened() as (source, video):
-        with av.open(io.BytesIO(), "w", muxer, **TEXT) as output:  # type: ignore[call-overload]
+        with av.open(io.BytesIO(), "w", muxer) as output:
             encoding.add_stream(output, survey.time_base)
             notes = Tracks(source, video, output, False).notes
             output.start_encoding()
@@ -66,7 +65,7 @@ def join(
             keyed = "+use_metadata_tags" if any("." in name for name in tags) else ""
             options = {"movflags": f"+faststart+write_colr{keyed}"}
         # FFmpeg opens the file a second time to move an MP4's index to the front.
-        with av.open(os.path.abspath(file.name), "w", muxer, None, options, **TEXT) as output:  # type: ignore[call-overload]
+        with av.open(Path(file.name), "w", muxer, container_options=options) as output:
             output.metadata.update(tags)
             # This encoder gives only the headers, which are the same as each part had.
             picture = encoding.add_stream(output, survey.time_base)
@@ -89,7 +88,7 @@ def _pictures(
     lead = 2 if encoding.codec == "h264" else 0  # as far as x264 reorders frames
     decoded = -lead
     for part in parts:
-        with av.open(str(part)) as container:
+        with av.open(part) as container:
             start = None
             for packet in container.demux(video=0):
                 if packet.pts is None:

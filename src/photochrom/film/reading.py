@@ -23,8 +23,6 @@ from photochrom.photo.color import Pixels
 from photochrom.photo.photo import Photo
 
 DEFAULT_FPS = 24
-TEXT = {"metadata_encoding": "utf-8", "metadata_errors": "surrogateescape"}
-"""Tags in another encoding pass through byte for byte."""
 TOP_FIRST, BOTTOM_FIRST = 2, 3
 _FIELD_ORDERS = {2: TOP_FIRST, 3: BOTTOM_FIRST, 4: TOP_FIRST, 5: BOTTOM_FIRST}
 """FFmpeg's AVFieldOrder. It uses the last two for frames whose fields are interleaved."""
@@ -92,8 +90,7 @@ class Source:
                     "framerate": str(Fraction(self.fps or DEFAULT_FPS).limit_denominator(1001)),
                 }
                 return av.open(as_ffmpeg_pattern(self.path), "r", "image2", options)
-            # An absolute path cannot be taken for the address of one of FFmpeg's protocols.
-            return av.open(os.path.abspath(self.path), "r", None, {"export_xmp": "1"}, **TEXT)  # type: ignore[call-overload,no-any-return]
+            return av.open(self.path, "r", options={"export_xmp": "1"})
         except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
             raise PhotoError(f"{self.path}: {error.strerror}") from error
         except av.FFmpegError as error:
@@ -102,7 +99,7 @@ class Source:
     def decoded(self, seek: int | None = None) -> Generator[av.VideoFrame]:
         """The frames from the start, or from the codec's last key frame before a timestamp."""
         with self.opened() as (container, video):
-            video.thread_type = "AUTO"
+            video.codec_context.thread_type = "AUTO"
             video.codec_context.options = {"err_detect": "crccheck"}
             # An AVI's demuxer skips garbled frames, but its index still lists them.
             listed = len(video.index_entries) if container.format.name == "avi" else 0

@@ -60,9 +60,10 @@ class Tracks:
 
     def _add(self, stream: Stream) -> Stream | None:
         container = self._output.format.name
-        if isinstance(stream, av.AudioStream) and stream.codec_context and not stream.rate:
+        codec = stream.codec_context
+        if isinstance(codec, av.AudioCodecContext) and not codec.sample_rate:
             return None  # it is declared, but holds no sound
-        name = stream.codec_context.codec.canonical_name if stream.codec_context else "unknown"
+        name = codec.codec.canonical_name if codec else "unknown"
         is_foreign = container == "mp4" and not self._is_from_mp4
         is_cover = Disposition.attached_pic in stream.disposition
         fits = {
@@ -71,12 +72,12 @@ class Tracks:
             "attachment": container == "matroska",
             "video": is_cover and container == "mp4",
         }
-        if fits.get(stream.type) and (stream.codec_context or stream.type == "attachment"):
+        if fits.get(stream.type) and (codec or stream.type == "attachment"):
             with suppress(ValueError):  # the container does not hold this codec
                 copy = self._output.add_stream_from_template(stream, opaque=True)
                 self._converters[stream.index] = lambda packet: _moved(packet, copy)
                 return copy
-        if stream.type == "audio" and stream.codec_context:
+        if stream.type == "audio" and codec:
             return self._add_encoded(stream, name, "flac" if container == "matroska" else "aac")
         if stream.type == "subtitle" and (converted := self._add_subtitles(stream, name)):
             return converted
@@ -93,12 +94,9 @@ class Tracks:
         return None
 
     def _add_encoded(self, stream: Any, name: str, codec: str) -> Stream:
-        channels = stream.layout.nb_channels
-        rate = (
-            stream.rate
-            if stream.rate in (av.Codec(codec, "w").audio_rates or [stream.rate])
-            else 48_000
-        )
+        channels, rate = stream.codec_context.layout.nb_channels, stream.codec_context.sample_rate
+        if rate not in (av.Codec(codec, "w").audio_rates or [rate]):
+            rate = 48_000
         sound = self._output.add_stream(
             codec, rate, layout=f"{channels}c", bit_rate=128_000 * channels
         )

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from photochrom.model.encoded import Encoded
 from photochrom.photo.photo import Photo
 from photochrom.photo.prints import Condition
@@ -9,6 +11,11 @@ from photochrom.photo.toning import is_monochrome, shows_colors_of
 from photochrom.photo.treatment import Treatment
 from photochrom.prints.dyes import PIXELS, fading_of
 from photochrom.prints.probes import score
+
+_SUSPECT = -0.25
+"""The probe's score from which a picture gets a second look. One ordinary photo in 25 does."""
+_LEAST_DROP = 0.35
+"""Inverting lowers the score of 19 negatives in 20 by more than this; the median is 0.8."""
 
 
 def is_gray(encoded: Encoded) -> bool:
@@ -21,7 +28,15 @@ def is_gray(encoded: Encoded) -> bool:
 
 
 def is_negative(encoded: Encoded) -> bool:
-    return score("negative", encoded) > 0
+    """A picture that the probe suspects must also look much less like a negative when inverted.
+
+    A blank frame or a chart looks as odd one way as the other.
+    """
+    own = score("negative", encoded)
+    if own < _SUSPECT:
+        return False
+    inverted = Photo(np.invert(encoded.photo.within(encoded.lightness.size).gray))
+    return own - score("negative", encoded.model.encode(inverted)) > _LEAST_DROP
 
 
 def condition_of(encoded: Encoded, asked: Treatment) -> Condition:
