@@ -79,6 +79,15 @@ def test_each_gray_print_is_colorized_as_if_alone_and_all_else_stays(
     assert np.abs(lab(pixels) - lab(page))[..., 0].max() < 1
 
 
+def test_the_page_around_an_oval_print_does_not_make_it_a_colour_print(colorizer, page, gray):
+    mount = page.copy()
+    mount[PORTRAIT.grown(20, 20).slices] = 190, 110, 40
+    oval = cv2.ellipse(np.zeros((320, 320), np.uint8), ((160, 160), (260, 316), 0), 1, -1) > 0
+    mount[PORTRAIT.slices][oval] = sized(gray, PORTRAIT)[oval, None]
+    first = colorizer.open(mount).prints[0]
+    assert first.outline and (first.condition, first.kept) == ("gray", False)
+
+
 def test_a_page_may_be_taken_whole_or_have_its_colour_prints_repainted(colorizer, page):
     whole = colorizer.open(page, whole=True)
     assert (whole.prints, whole.page_layer) == ((), None)

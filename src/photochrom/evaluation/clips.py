@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from photochrom.film.motion import pixel_grid, read_at
-from photochrom.film.reading import Source
+from photochrom.film.reading import DEFAULT_FPS, Source, fraction_of
 from photochrom.photo.color import Floats, Pixels
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import fit, resize
@@ -72,7 +72,8 @@ def real_clip(path: Path) -> Clip:
     """The start of a colour film. Its motion is estimated by Farnebäck's method, not by ours."""
     source = Source(path)
     with source.opened() as (_, video), closing(source.decoded()) as frames:
-        size, rate = fit(video.width, video.height, _PIXELS), Fraction(video.guessed_rate or 24)
+        size = fit(video.width, video.height, _PIXELS)
+        rate = fraction_of(video.guessed_rate, DEFAULT_FPS)
         truth = [resize(rgb_of(frame), *size) for frame in islice(frames, _REAL_FRAMES)]
     gray = [Photo(frame).gray for frame in truth]
 

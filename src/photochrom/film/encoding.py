@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from av.codec.context import Flags
 from av.container import OutputContainer
+from av.filter import Graph
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from photochrom.film.names import Codec
@@ -125,7 +126,7 @@ class Encoding:
         """Only a filter can mark a frame as interlaced."""
         if not self.field_order:
             return lambda frame: frame
-        graph = av.filter.Graph()
+        graph = Graph()
         size = "{}x{}".format(*self.size)
         levels = "pc" if self.levels.full_range else "tv"
         source = f"video_size={size}:pix_fmt={self._pixel_format}:time_base={time_base}"

@@ -164,7 +164,7 @@ class Layout:
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         transposed = abs(b) > abs(a)
         down, across = (-1 if value < 0 else 1 for value in ((b, c) if transposed else (d, a)))
-        aspect = Fraction(video.sample_aspect_ratio or 1) ** (-1 if transposed else 1)
+        aspect = fraction_of(video.sample_aspect_ratio, 1) ** (-1 if transposed else 1)
         order = _FIELD_ORDERS.get(video.codec_context.field_order)
         if order is None and frame.interlaced_frame:
             order = BOTTOM_FIRST if video.codec_context.name == "dvvideo" else TOP_FIRST
@@ -216,6 +216,11 @@ class Layout:
         """A copy, so that the decoder has its buffer back."""
         turned = picture.swapaxes(0, 1) if self.transposed else picture
         return turned[:: self.flips[0], :: self.flips[1]].copy()
+
+
+def fraction_of(ratio: av.AVRational | None, default: int) -> Fraction:
+    """`default` stands in where the file does not state it."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(default)
 
 
 def samples_of(frame: av.VideoFrame, index: int, dtype: np.dtype[Any]) -> NDArray[Any]:

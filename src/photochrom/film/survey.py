@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from photochrom.errors import ControlError, DamagedError, PhotoError
 from photochrom.film.cuts import CutFinder
 from photochrom.film.motion import Frame
-from photochrom.film.reading import DEFAULT_FPS, Layout, Source
+from photochrom.film.reading import DEFAULT_FPS, Layout, Source, fraction_of
 from photochrom.photo.color import Pixels
 from photochrom.photo.photo import Photo
 from photochrom.photo.resample import Box, fit, resize
@@ -74,10 +74,10 @@ class Survey:
         with source.opened() as (container, video), closing(source.decoded()) as frames:
             if (frame := next(frames, None)) is None:
                 raise DamagedError(f"{source.path} is damaged: no frame of it can be decoded")
-            layout, time_base = Layout.of(video, frame), Fraction(video.time_base or 1)
+            layout, time_base = Layout.of(video, frame), fraction_of(video.time_base, 1)
             if layout.is_pq:
                 raise PhotoError(f"{source.path} is in HDR10 or Dolby Vision; convert it to SDR")
-            rate = Fraction(video.guessed_rate or DEFAULT_FPS)
+            rate = fraction_of(video.guessed_rate, DEFAULT_FPS)
             usual = max(round(1 / (time_base * rate)), 1)
             origin = Fraction(max(container.start_time or 0, 0), av.time_base)
             finder, identities, edges, colored = CutFinder(), array("q"), array("B"), 0

@@ -53,9 +53,8 @@ class Tracks:
                 added.disposition = stream.disposition
 
     def packets(self) -> Iterator[Packet]:
-        streams = [self._source.streams[index] for index in self._converters]
-        for packet in self._source.demux(streams) if streams else ():
-            if converter := self._converters.get(packet.stream.index):
+        for packet in self._source.demux(tuple(self._converters)) if self._converters else ():
+            if packet.stream and (converter := self._converters.get(packet.stream.index)):
                 yield from converter(packet)
 
     def _add(self, stream: Stream) -> Stream | None:
@@ -103,7 +102,7 @@ class Tracks:
         assert isinstance(sound, av.AudioStream)
 
         def converter(packet: Packet) -> list[Packet]:
-            frames = [*packet.decode(), *([] if packet.size else [None])]  # None flushes
+            frames: list[Any] = [*packet.decode(), *([] if packet.size else [None])]  # None flushes
             return [encoded for frame in frames for encoded in sound.encode(frame)]
 
         self._converters[stream.index] = converter

@@ -359,7 +359,7 @@ class LayerMaker:
 
     @cached_property
     def is_gray(self) -> bool:
-        return is_gray(self.encoded)
+        return is_gray(self.encoded, self.photo.box)
 
     @cached_property
     def best_guess(self) -> Edit:

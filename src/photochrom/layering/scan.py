@@ -47,7 +47,7 @@ class Scan:
         if not (scan.treatment.prints or asked.levels or asked.restore):
             return scan
         places = scan.treatment.prints or (Print.filling(original.box),)
-        judged = _judged(places, scan._alone, asked)
+        judged = _judged(places, scan._alone, asked, on_page=bool(scan.treatment.prints))
         if scan.treatment.prints:
             scan.treatment = replace(asked, prints=judged)
         else:
@@ -84,7 +84,7 @@ class Scan:
     def condition(self) -> Condition:
         """Negative if most prints are, and else that of the print that most needs work."""
         found = [one.condition for one in self.treatment.pictures]
-        found = found or [condition_of(self._whole, self.treatment)]
+        found = found or [condition_of(self._whole, self.photo.box, self.treatment)]
         if 2 * found.count("negative") > len(found):
             return "negative"
         return next(condition for condition in _URGENCY if condition in found)
@@ -161,20 +161,27 @@ def stored_treatment(output: Path) -> Treatment:
     return settings.treatment
 
 
-def _judged(places: tuple[Print, ...], alone: list[Encoded], asked: Treatment) -> tuple[Print, ...]:
+def _judged(
+    places: tuple[Print, ...], alone: list[Encoded], asked: Treatment, on_page: bool
+) -> tuple[Print, ...]:
     """With the condition of each, its correction, and whether it keeps its colours."""
-    conditions = [condition_of(encoded, asked) for encoded in alone]
+    boxes = [
+        place.interior(encoded.box) if on_page else encoded.box
+        for place, encoded in zip(places, alone, strict=True)
+    ]
+    conditions = [condition_of(*pair, asked) for pair in zip(alone, boxes, strict=True)]
     keeps: tuple[Condition, ...] = ()
     if asked.restore:
         keeps = ("color",)
     elif "gray" in conditions and not asked.include_color:
         keeps = "color", "faded"
     judged = []
-    for place, encoded, condition in zip(places, alone, conditions, strict=True):
+    for place, encoded, box, condition in zip(places, alone, boxes, conditions, strict=True):
+        photo = encoded.photo.part(box)
         if asked.restore and condition == "faded":
-            correction = fading_of(encoded.photo)
+            correction = fading_of(photo)
         else:
-            correction = levels_of(encoded.photo) if asked.levels else None
+            correction = levels_of(photo) if asked.levels else None
         kept = condition in keeps
         judged.append(replace(place, condition=condition, kept=kept, correction=correction))
     return tuple(judged)

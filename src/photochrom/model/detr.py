@@ -121,7 +121,8 @@ class Detr(nn.Module):
             linear(*pair(state, f"bbox_predictor.layers.{n}")) for n in range(3)
         )
         self.box = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), third, nn.Sigmoid())
-        self.to(device, memory_format=torch.channels_last).requires_grad_(False)
+        self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.requires_grad_(False)
 
     @torch.inference_mode()
     def predict(self, gray: Floats) -> tuple[Floats, Floats]:

@@ -35,7 +35,7 @@ def garment_at(
         return sigmoid(logits[scores.argmax()])
     region = Region.of_map(view.box, 2 * rough - 1)
     piece = sigmoid(view.mask_in(region.box, [xy, *region.inner_points(3)]))
-    shares = (rough + piece) / 2
+    shares: Floats = (rough + piece) / 2
     shares = np.maximum(shares, np.minimum(cv2.morphologyEx(shares, cv2.MORPH_CLOSE, _FOLD), piece))
     cloth = _cloth(view, xy)
     shares = np.minimum(shares, cloth)

@@ -18,6 +18,8 @@ Triple = tuple[float, float, float]
 Condition = Literal["gray", "color", "faded", "negative"]
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 _UNMIXED = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+_RIM, _OVAL_RIM = 0.07, 0.16
+"""Shares of a side. The largest rectangle in an ellipse lies 0.146 from each side of its box."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,11 @@ class Print:
         width, height = np.rint(sides.reshape(2, 2).mean(0)).clip(1).astype(int).tolist()
         return width, height
 
+    def interior(self, straightened: Box) -> Box:
+        """The part of the straightened print that shows nothing of the page or of photo corners."""
+        share = _OVAL_RIM if self.outline else _RIM
+        return straightened.grown(*(-int(side * share) for side in straightened.size))
+
     def mask(self, box: Box, size: tuple[int, int]) -> Mask:
         """Of the pixels, of a map over `box`, whose centres lie in the picture."""
         polygon = (np.array(self.polygon) - box[:2]) * np.divide(size, box.size)
@@ -149,8 +156,8 @@ class Print:
     def _onto(self, box: Box, size: tuple[int, ...], upright: tuple[int, ...]) -> Floats:
         """The homography from a straight map of the size `upright` to one of `size` over `box`."""
         corners = (np.array(self.corners) - box[:2]) * np.divide(size, box.size)
-        ends = (np.asarray(points - 0.5, np.float32) for points in (_SQUARE * upright, corners))
-        return np.asarray(cv2.getPerspectiveTransform(*ends), np.float64)
+        start, end = (np.asarray(xy - 0.5, np.float32) for xy in (_SQUARE * upright, corners))
+        return np.asarray(cv2.getPerspectiveTransform(start, end), np.float64)
 
 
 def _points(points: Floats) -> tuple[Point, ...]:

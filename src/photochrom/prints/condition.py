@@ -7,6 +7,7 @@ import numpy as np
 from photochrom.model.encoded import Encoded
 from photochrom.photo.photo import Photo
 from photochrom.photo.prints import Condition
+from photochrom.photo.resample import Box, fit, sample
 from photochrom.photo.toning import is_monochrome, shows_colors_of
 from photochrom.photo.treatment import Treatment
 from photochrom.prints.dyes import PIXELS, fading_of
@@ -18,13 +19,16 @@ _LEAST_DROP = 0.35
 """Inverting lowers the score of 19 negatives in 20 by more than this; the median is 0.8."""
 
 
-def is_gray(encoded: Encoded) -> bool:
-    """Whether a photo is black-and-white or toned, and has no colours of its own."""
-    photo = encoded.photo
+def is_gray(encoded: Encoded, box: Box) -> bool:
+    """Whether a box of a photo is black-and-white or toned, and has no colours of its own."""
+    photo = encoded.photo.part(box)
     if photo.pixels.ndim == 2:
         return True
+    if not is_monochrome(photo):
+        return False
     # The guess is remembered, so a photo that goes on to be colorized pays for it only once.
-    return is_monochrome(photo) and not shows_colors_of(photo, encoded.colorize()[0])
+    (guess,) = encoded.colorize()
+    return not shows_colors_of(photo, sample(guess, encoded.box, box, fit(*box.size, PIXELS)))
 
 
 def is_negative(encoded: Encoded) -> bool:
@@ -39,14 +43,15 @@ def is_negative(encoded: Encoded) -> bool:
     return own - score("negative", encoded.model.encode(inverted)) > _LEAST_DROP
 
 
-def condition_of(encoded: Encoded, asked: Treatment) -> Condition:
-    """Of a picture that has been inverted, if that was asked for."""
+def condition_of(encoded: Encoded, box: Box, asked: Treatment) -> Condition:
+    """Of a picture that has been inverted, if that was asked for. Only `box` shows its colours."""
     if not asked.negative and is_negative(encoded):
         return "negative"
-    if not is_gray(encoded):
-        return "faded" if fading_of(encoded.photo) else "color"
+    photo = encoded.photo.part(box)
+    if not is_gray(encoded, box):
+        return "faded" if fading_of(photo) else "color"
     # Mending also brings out the stains of a toned print, so it counts only if it was asked for.
-    return "faded" if asked.restore and _has_colors_when_mended(encoded.photo) else "gray"
+    return "faded" if asked.restore and _has_colors_when_mended(photo) else "gray"
 
 
 def _has_colors_when_mended(photo: Photo) -> bool:

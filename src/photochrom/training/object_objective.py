@@ -1,5 +1,6 @@
 """MMC's losses. Its two modules learn on the frozen rest, each against its own PatchGAN."""
 
+import math
 from typing import ClassVar
 
 import torch
@@ -15,25 +16,31 @@ from photochrom.training import losses
 from photochrom.training.described import DescribedBatch
 from photochrom.training.object_cache import Row, canvas_from
 from photochrom.training.objective import Objective
-from photochrom.training.style import StyleLoss, styled_distance
+from photochrom.training.style import StyleLoss
 from photochrom.training.tensors import halved
 
 _MODULES = "instance", "fusion"
 _WEIGHTS = {
     "tokens": 0.1,
     "distance": 14.0,
+    "log mse": 0.5,
+    "palette": 22.0,
     "style": 14.0,
     "edges": 1.2,
     "blotches": 4.0,
     "histogram": 0.5,
     "discriminator": 1.0,
 }
+_STYLE_SHARE = 0.4
+"""Of the default style's pull. The colours that the modules are given are bold already."""
+_JUDGED_ON_CPU = 1 / 4
+"""The share of a batch that VGG16 and the PatchGAN see there. They cost more than all the rest."""
 
 
 class ObjectObjective(Objective):
-    """The modules learn in the default style, so that they stay as bold as the whole frame."""
+    """The distance alone would dull a photo. The palette loss keeps its range of colours."""
 
-    weights: ClassVar = {"class": 0.05, "on objects": 3.0} | {
+    weights: ClassVar = {"class": 0.05, "on objects": 6.0} | {
         f"{module} {name}": weight for module in _MODULES for name, weight in _WEIGHTS.items()
     }
     shown = "on objects", "instance distance", "instance edges", "fusion distance", "fusion edges"
@@ -90,14 +97,18 @@ class ObjectObjective(Objective):
     def _scored(
         self, module: str, painted: Painted, truth: Tensor, canvas: Canvas
     ) -> dict[str, Tensor]:
-        result, codebook, style = painted.chroma, self.network.codebook.codes, canvas.style
+        result, codebook = painted.chroma, self.network.codebook.codes
+        judged = math.ceil(len(result) * (_JUDGED_ON_CPU if result.is_cpu else 1))
+        inputs = result, truth, canvas.lightness, canvas.gray.cells, painted.logits
         style_loss, discriminator = self.style_loss[module](
-            result, truth, canvas.lightness, canvas.gray.cells, painted.logits, codebook, style
+            *(batch[:judged] for batch in inputs), codebook, _STYLE_SHARE * canvas.style[:judged]
         )
         ours, true, cells = halved(result), halved(truth), rows_of(F.avg_pool2d(truth, FINE))
         terms = {
             "tokens": losses.cross_entropy(painted.logits, cells, codebook),
-            "distance": styled_distance(result, truth, style),
+            "distance": losses.distance(result, truth),
+            "log mse": losses.log_mse(ours, true),
+            "palette": losses.palette(halved(ours), halved(true)),
             "style": style_loss,
             "edges": losses.edges(ours, true),
             "blotches": losses.blotches(ours, true),

@@ -46,7 +46,7 @@ def clicks(model: Model, scene: Scene, random: np.random.Generator) -> Iterator[
             target = thing.mask & (np.linalg.norm(looks - looks[y, x], axis=-1) < 1)
             known = target | ~thing.mask
         else:
-            target = _with_matching_cloth(thing, scene, looks)
+            target = _with_matching_cloth(thing, scene, np.asarray(looks, np.float32))
             known = np.ones_like(target)
         xy = np.array((x, y), np.float32)
         person = person_at(whole, xy)
