@@ -13,6 +13,7 @@ from seeing import (
     box_mask,
     color_at,
     gap,
+    is_skin,
     looks,
 )
 from skimage import data
@@ -76,7 +77,7 @@ def test_of_several_references_the_matching_one_counts(session, truth):
 
 
 def test_an_unrelated_reference_leaves_skin_alone(session):
-    assert looks(session.colorize(reference=data.rocket())[0].to_array(), FACE, "orange")
+    assert is_skin(session.colorize(reference=data.rocket())[0].to_array(), FACE)
 
 
 def test_a_gray_reference_is_reported(session):

@@ -26,6 +26,7 @@ from seeing import (
     WALL,
     color_at,
     gap,
+    is_skin,
     looks,
 )
 
@@ -275,7 +276,7 @@ def test_things_are_listed_with_parts_and_their_looks_are_worn_elsewhere(opened)
         "b.png",
     )
     worn = other.do("look", thing=person, name="<b>Anna")
-    assert looks(worn, HAIR, "green") and looks(worn, FACE, "orange")
+    assert looks(worn, HAIR, "green") and is_skin(worn, FACE)
     opened.client.delete("/api/looks", params={"name": "<b>anna"})
     assert opened.client.get("/api/looks").json() == []
 

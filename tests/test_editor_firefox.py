@@ -9,7 +9,7 @@ import pytest
 from browsing import address  # noqa: F401
 from PIL import Image
 from remembering import remembering  # noqa: F401
-from seeing import FACE, SUIT, WALL, looks
+from seeing import FACE, SUIT, WALL, is_skin, looks
 
 from photochrom.editor.server import listen
 
@@ -67,4 +67,4 @@ def test_a_click_and_a_stroke(firefox, address):  # noqa: F811
     )
     picture = np.array(Image.open(io.BytesIO(shot)).resize((512, 512)))
     assert looks(picture, (120, 300), "purple") and looks(picture, WALL, "red", 1)
-    assert looks(picture, FACE, "orange")
+    assert is_skin(picture, FACE)

@@ -15,7 +15,7 @@ from browsing import address, browser, hosting, tab, upload
 from PIL import Image
 from playwright.sync_api import expect
 from remembering import remembering
-from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, color_at, gap, looks
+from seeing import FACE, HAIR, SUIT, SUIT_ELSEWHERE, WALL, color_at, gap, is_skin, looks
 
 from photochrom.editor.app import create_app
 from photochrom.editor.store import Store
@@ -44,7 +44,7 @@ def test_the_sample_opens_in_colour_with_variants_and_more(tab):
     editor = tab()
     editor.press("Try this sample")
     best = editor.screen()
-    assert looks(best, FACE, "orange")
+    assert is_skin(best, FACE)
     for _ in range(4):
         editor.press("More")
     expect(editor.page.get_by_label("Variant 16")).to_be_in_viewport()

@@ -11,7 +11,7 @@ from browsing import address, browser, tab
 from PIL import Image
 from playwright.sync_api import expect
 from remembering import remembering
-from seeing import FACE, gap, lightness, looks
+from seeing import FACE, gap, is_skin, lightness, looks
 from skimage import data
 from test_editor_api import PURPLE, Open, connect, png, remade_exactly
 
@@ -41,7 +41,7 @@ def test_a_page_is_coloured_print_by_print_or_as_one_picture(connect, album):
     page = Open(connect(), png(album), "../album.png")
     each = page.pixels()
     assert page.state["scan"]["prints"] == 2 and [row["kind"] for row in page.rows] == ["page"]
-    assert np.array_equal(each[:50], album[:50]) and looks(each, (135, 235), "orange", 2)
+    assert np.array_equal(each[:50], album[:50]) and is_skin(each, (135, 235), 2)
     assert gap(page.do("erase", path=[[380, 30]], radius=20), each) == 0
     assert np.array_equal(page.do("words", text="at sunset")[:50], album[:50])
     page.do("undo")
@@ -63,7 +63,7 @@ def test_a_click_on_a_page_takes_its_thing_as_on_the_print_alone(
 ):
     page = Open(connect(), png(album))
     before, after = page.pixels(), page.do("click", path=[[135, 235]], color=PURPLE)
-    assert looks(after, (95, 220), "purple", 2) and looks(after, (172, 132), "orange", 2)
+    assert looks(after, (95, 220), "purple", 2) and is_skin(after, (172, 132), 2)
     assert np.array_equal(after[:, 320:], before[:, 320:])
     assert remade_exactly(page, remembering.open(Photo(album)), tmp_path)
 
@@ -72,7 +72,7 @@ def test_a_negative_is_inverted_and_stays_so_after_a_restart(connect, gray, run,
     scan = Open(connect(), original := png(255 - gray))
     assert scan.state["scan"]["condition"] == "negative"
     positive = scan.do("treat", negative=True)
-    assert gap(lightness(positive), lightness(gray)) < 0.5 and looks(positive, FACE, "orange")
+    assert gap(lightness(positive), lightness(gray)) < 0.5 and is_skin(positive, FACE)
     assert gap(scan.picture(original=True)[..., 1], 255 - gray) < 3
 
     scan.client = connect()
@@ -101,7 +101,7 @@ def test_the_page_offers_to_invert_to_restore_and_to_take_a_scan_whole(
     page, offer = editor.page, editor.page.locator("#offer")
     editor.press("Invert it")
     expect(offer).to_be_hidden()
-    assert looks(editor.screen(), FACE, "orange")
+    assert is_skin(editor.screen(), FACE)
     page.get_by_role("tab", name="Scan").click()
     expect(page.get_by_role("switch", name="Negative")).to_be_checked()
     expect(page.get_by_role("switch", name="Restore")).to_be_hidden()

@@ -279,6 +279,15 @@ def test_outputs_of_the_first_release(run):
     assert before["gallery.html"] in contents(f"out/{BACKUPS}").values()
 
 
+def test_an_archive_made_with_earlier_shipped_weights_stays_done(run, monkeypatch):
+    scan("in/a.png")
+    with monkeypatch.context() as patch:
+        patch.setattr("photochrom.batch.worker.fingerprint", lambda path: "d002e5e1978bf9db")
+        run("colorize", "in", "-o", "out")
+    assert run("colorize", "in", "-o", "out")[:2] == (0, "1 already done\n")
+    assert run("colorize", "in", "-o", "out", "--overwrite")[:2] == (0, "1 colorized\n")
+
+
 @pytest.mark.parametrize("expanded", [True, False])
 def test_a_pattern_run_twice_is_done(run, expanded):
     scan("scans [1936]/A.jpg", "scans [1936]/B.jpg")

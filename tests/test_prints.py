@@ -257,12 +257,13 @@ def test_real_scans(colorizer, shared_cases, shared_photos):
         assert colorizer.open(shared_photos / "validation" / name).condition in ("color", "faded")
 
 
-def test_training_gives_weights_of_the_shipped_form(truth):
+def test_training_gives_weights_of_the_shipped_form(colorizer, truth):
     photos, chance = [sized(truth, Box(0, 0, 160, 160))], np.random.default_rng(0)
     examples = list(sides.sides_of_page(photos, chance))
+    guessed = [dyes.with_expectations(colorizer.model, *photos, chance)]
     for name, weights in (
         ("finder", finder.fit_finder(photos, 2, chance)),
-        ("dyes", dyes.fit_dyes(photos, 2, chance)),
+        ("dyes", dyes.fit_dyes(guessed, 2, chance)),
         ("sides", sides.fit_sides(examples, 2)),
     ):
         assert {key: value.shape for key, value in weights.items()} == {

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from seeing import box_mask, color_at, gap, looks
+from seeing import box_mask, color_at, gap, is_skin, looks
 from skimage.color import rgb2lab
 
 from photochrom import Hint
@@ -390,7 +390,8 @@ def test_a_rolled_box_leaves_no_seam(scene):
 def test_a_region_of_a_gray_print_gets_the_best_guess(scene):
     couple, box = scene(COUPLE), (1030, 200, 1280, 480)
     result = couple.recolor(couple.session.original(), box)
-    couple.check(result, HIS_COAT, before=couple.session.original(), orange=[(1140, 370)])
+    couple.check(result, HIS_COAT, before=couple.session.original())
+    assert is_skin(result.to_array(), (1140, 370))
     assert abs(chroma_at(result, (1140, 370)) - chroma_at(couple.before, (1140, 370))) < 4
 
 

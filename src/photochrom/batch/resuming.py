@@ -18,6 +18,8 @@ from photochrom.photo.overwriting import Permission, Target
 
 CONDITION = "Condition"
 """The property of the stamp that says whether the scan was gray, in colour, faded or a negative."""
+EARLIER_WEIGHTS = ("d002e5e1978bf9db",)
+"""The fingerprints of those that 0.2.0 shipped. Outputs of 0.1.0 are known by having no hash."""
 _PARTS = ("source", "settings", "weights")
 _FIRST_SETTINGS = """recolor hints strokes text references protect region objects variants seed
     saturation warmth""".split()
@@ -99,8 +101,9 @@ class Record:
         # Of all photos, only a page with prints in colour comes out otherwise with this option.
         if self._job.include_color and "settings" not in changes and _keeps_a_print(target.stamp):
             changes.append("settings")
-        # An archive that release 0.1.0 finished stays finished, though we ship other weights now.
-        if target.state == "unsealed" and self._shipped and not self._job.overwrite:
+        # An archive that an earlier release finished stays so, though we ship other weights now.
+        is_earlier = target.state == "unsealed" or found[-1] in EARLIER_WEIGHTS
+        if is_earlier and self._shipped and not self._job.overwrite:
             return [part for part in changes if part != "weights"]
         return changes
 

@@ -177,11 +177,10 @@ def _judged(
         keeps = "color", "faded"
     judged = []
     for place, encoded, box, condition in zip(places, alone, boxes, conditions, strict=True):
-        photo = encoded.photo.part(box)
         if asked.restore and condition == "faded":
-            correction = fading_of(photo)
+            correction = fading_of(encoded, box)
         else:
-            correction = levels_of(photo) if asked.levels else None
+            correction = levels_of(encoded.photo.part(box)) if asked.levels else None
         kept = condition in keeps
         judged.append(replace(place, condition=condition, kept=kept, correction=correction))
     return tuple(judged)

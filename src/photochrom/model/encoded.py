@@ -117,9 +117,14 @@ class Encoded:
         return Palette(self.model.codebook, np.exp(log_softmax(values_at(logits, self.box, xy))))
 
     @cached_property
+    def deviations(self) -> Floats:
+        """(rows, columns): the standard deviation of the predicted chroma."""
+        cells = chroma_deviation(self.arrays["prior_logits"][0], self.model.codebook)
+        return cells.reshape(self.rows, self.columns)
+
+    @property
     def uncertainty(self) -> float:
-        """The standard deviation of the predicted chroma, averaged over the cells."""
-        return float(chroma_deviation(self.arrays["prior_logits"][0], self.model.codebook).mean())
+        return float(self.deviations.mean())
 
     @cached_property
     def descriptors(self) -> Floats:

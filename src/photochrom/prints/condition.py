@@ -47,16 +47,15 @@ def condition_of(encoded: Encoded, box: Box, asked: Treatment) -> Condition:
     """Of a picture that has been inverted, if that was asked for. Only `box` shows its colours."""
     if not asked.negative and is_negative(encoded):
         return "negative"
-    photo = encoded.photo.part(box)
     if not is_gray(encoded, box):
-        return "faded" if fading_of(photo) else "color"
+        return "faded" if fading_of(encoded, box) else "color"
     # Mending also brings out the stains of a toned print, so it counts only if it was asked for.
-    return "faded" if asked.restore and _has_colors_when_mended(photo) else "gray"
+    return "faded" if asked.restore and _has_colors_when_mended(encoded, box) else "gray"
 
 
-def _has_colors_when_mended(photo: Photo) -> bool:
-    correction = fading_of(photo) if photo.pixels.ndim == 3 else None
-    small = photo.within(PIXELS)
+def _has_colors_when_mended(encoded: Encoded, box: Box) -> bool:
+    small = encoded.photo.part(box, fit(*box.size, PIXELS))
+    correction = fading_of(encoded, box) if small.pixels.ndim == 3 else None
     return correction is not None and not is_monochrome(
         replace(small, pixels=correction.applied(small.pixels))
     )

@@ -14,12 +14,12 @@ from photochrom.photo.finding import find_photos
 from photochrom.photo.reading import read_photo
 from photochrom.photo.writing import to_8_bits
 from photochrom.prints.dyes import PIXELS
-from photochrom.training.scans.dyes import fit_dyes
+from photochrom.training.scans.dyes import fit_dyes, with_expectations
 from photochrom.training.scans.finder import fit_finder
 from photochrom.training.scans.probes import example, fit_probes
 from photochrom.training.scans.sides import fit_sides, sides_of_page
 
-_STEPS = {"finder": 3800, "sides": 700, "probes": 1600, "dyes": 6500}
+_STEPS = {"finder": 3800, "sides": 700, "probes": 1600, "dyes": 20_000}
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -46,8 +46,12 @@ def main(arguments: list[str] | None = None) -> None:
         weights = fit_probes([example(model, photos, chance) for _ in trange(steps)])
     elif options.network == "sides":
         weights = fit_sides([one for _ in trange(steps) for one in sides_of_page(photos, chance)])
+    elif options.network == "dyes":
+        model = Model(SHIPPED)
+        examples = [with_expectations(model, photo, chance) for photo in tqdm(photos)]
+        weights = fit_dyes(examples, steps, chance)
     else:
-        weights = (fit_finder if options.network == "finder" else fit_dyes)(photos, steps, chance)
+        weights = fit_finder(photos, steps, chance)
     halved = {name: np.ascontiguousarray(value, np.float16) for name, value in weights.items()}
     save_file(halved, options.output)
 

@@ -5,23 +5,35 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.random import Generator
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 from tqdm import trange
 
+from photochrom.model.engine import CELLS, Model
 from photochrom.photo.color import CONES_TO_OKLAB, RGB_TO_CONES, Floats, Pixels, to_unit
-from photochrom.prints.dyes import ANSWERS, LAYERS, NEIGHBOR, STAGES, estimates
+from photochrom.photo.photo import Photo
+from photochrom.prints.dyes import ANSWERS, LAYERS, NEIGHBOR, STAGES, estimates, expectations
 from photochrom.training.scans.fading import MODELS
 
 _EACH = 12
 """Prints in a batch for each model of fading. As many again have not faded."""
-_SAMPLES = 256
+_SAMPLES = 128
 _JUDGED = 64
 _FALSE_ALARM = 3.0
 """How much worse it is to change a sound photo than to leave a faded one."""
+Example = NDArray[np.float16]
 
 
-def fit_dyes(photos: Sequence[Pixels], steps: int, chance: Generator) -> dict[str, Floats]:
+def with_expectations(model: Model, photo: Pixels, chance: Generator) -> Example:
+    """(H, W, 7): sRGB, and the `expectations` for a faded copy, from a quick and coarse look."""
+    rgb, fade = to_unit(photo), list(MODELS.values())[chance.integers(len(MODELS))]
+    faded = fade(rgb.reshape(1, -1, 3), chance).reshape(rgb.shape).clip(0, 1)
+    encoded = model.encode(Photo(np.rint(255 * faded).astype(np.uint8)), cells=CELLS // 3)
+    return np.dstack([rgb, expectations(encoded, encoded.box, encoded.box.size)]).astype(np.float16)
+
+
+def fit_dyes(photos: Sequence[Example], steps: int, chance: Generator) -> dict[str, Floats]:
     """AdamW on the colour difference after each stage's correction, and on noticing fading."""
     weights = {}
     for stage in range(STAGES):
@@ -34,14 +46,14 @@ def fit_dyes(photos: Sequence[Pixels], steps: int, chance: Generator) -> dict[st
     faded = torch.arange(_EACH * (len(MODELS) + 1)) >= _EACH
     cost = torch.where(faded, 1, _FALSE_ALARM * len(MODELS))
     for _ in (progress := trange(steps)):
-        true, scanned, places = _batch(photos, chance)
+        true, scanned, expected, places = _batch(photos, chance)
         rgb, beside = scanned.chunk(2, 1)
-        stages = estimates(rgb, beside, places, weights, torch)
+        stages = estimates(rgb, beside, expected, places, weights, torch)
         target = _oklab(true[faded, :_JUDGED])
         errors = [_error(one.applied(rgb[:, :_JUDGED])[faded], target) for one in stages]
         noticing = F.binary_cross_entropy_with_logits(stages[-1].faded, faded.float(), cost)
         optimizer.zero_grad()
-        (0.3 * errors[0] + errors[-1] + noticing).backward()
+        (0.2 * sum(errors[:-1]) + errors[-1] + noticing).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 3)
         optimizer.step()
         schedule.step()
@@ -49,8 +61,9 @@ def fit_dyes(photos: Sequence[Pixels], steps: int, chance: Generator) -> dict[st
     return {name: value.detach().numpy() for name, value in weights.items()}
 
 
-def _batch(photos: Sequence[Pixels], chance: Generator) -> tuple[Tensor, Tensor, Tensor]:
-    """True and scanned samples (B, 2 N, 3), whose second half are neighbours, and their places."""
+def _batch(photos: Sequence[Example], chance: Generator) -> tuple[Tensor, ...]:
+    """True and scanned samples (B, 2 N, 3), of which the second half are neighbours, and the
+    first half's expectations and places."""
     samples, places = [], []
     for index in chance.integers(len(photos), size=_EACH * (len(MODELS) + 1)):
         photo = photos[index][:, :: chance.choice((1, -1))]
@@ -59,14 +72,15 @@ def _batch(photos: Sequence[Pixels], chance: Generator) -> tuple[Tensor, Tensor,
         corner = chance.integers(photo.shape[:2] - size + 1)
         samples.append(photo[*(np.vstack([spots, spots + NEIGHBOR]) + corner).T])
         places.append(2 * spots / size - 1)
-    true, where = to_unit(np.stack(samples)), np.stack(places).astype(np.float32)
+    true, expected = np.split(np.stack(samples, dtype=np.float32), [3], -1)
+    expected, where = expected[:, :_SAMPLES], np.stack(places, dtype=np.float32)
     border = np.abs(np.tile(where, (1, 2, 1))).max(-1) > chance.uniform(0.85, 2, (len(true), 1))
-    true[border] = 0.96
+    true[border], expected[border[:, :_SAMPLES], :3] = 0.96, 0
     sound, *groups = np.split(true, len(MODELS) + 1)
     faded = [fade(group, chance) for fade, group in zip(MODELS.values(), groups, strict=True)]
     scanned = torch.from_numpy(np.concatenate([sound, *faded]).astype(np.float32))
     scanned += 0.012 * torch.rand(len(true), 1, 1) ** 2 * torch.randn_like(scanned)
-    return torch.from_numpy(true), scanned.clamp(0, 1), torch.from_numpy(where)
+    return torch.tensor(true), scanned.clamp(0, 1), torch.tensor(expected), torch.tensor(where)
 
 
 def _oklab(rgb: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import trange
 
+from photochrom.model.hardware import fast_dtype, mixed_precision
 from photochrom.photo.color import Floats, Pixels, to_unit
 from photochrom.photo.prints import Print
 from photochrom.photo.resample import Box, resize
@@ -60,7 +61,8 @@ def train(network: "Layers", scans: Tensor, steps: int, rate: float, chance: Gen
     )
     for _ in (progress := trange(steps)):
         rgb, target, weight = _varied(scans[chance.integers(len(scans), size=_BATCH)], chance)
-        logits = F.pixel_shuffle(unet(rgb, network), 2)
+        with mixed_precision(rgb.device, fast_dtype(rgb.device)):
+            logits = F.pixel_shuffle(unet(rgb, network), 2).float()
         loss = F.binary_cross_entropy_with_logits(logits, target, 1 + 4 * weight)
         optimizer.zero_grad()
         loss.backward()
