@@ -29,7 +29,7 @@ def test_a_sepia_face_is_not_skin(truth):
 
 
 def test_colour_keeps_its_floor_on_a_fixed_set(colorizer):
-    """The weights of 0.2.0 give a ΔE of 8.3, a colourfulness of 40 and a detail of 0.51."""
+    """The shipped weights give a ΔE of 8.3, a colourfulness of 40 and a detail of 0.51."""
     scores = []
     for truth in (data.astronaut(), data.coffee(), data.chelsea(), data.rocket()):
         gray, true_lab = Photo(truth).gray, measures.lab(truth)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from photochrom.result import Result, Settings
     from photochrom.session import Colorizer, Session
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Colorizer",
     "ControlError",
