@@ -17,11 +17,13 @@ from skimage import data
 from photochrom import Colorizer, ControlError, ModelError, Sampling
 from photochrom.evaluation.measures import delta_e, lab, psnr
 from photochrom.model import backbone, detector, hardware
+from photochrom.model.classes import COCO_CLASSES
 from photochrom.model.config import SHIPPED, SIZES
 from photochrom.model.engine import Model
 from photochrom.model.pretrained import DINOV2, MINILM, OWL_VIT, Pretrained
 from photochrom.model.text_encoder import TextEncoder
 from photochrom.model.weights import load_weights, save_weights, untrained
+from photochrom.outline.models import load_detr
 from photochrom.photo import color
 from photochrom.photo.digest import sha256
 from photochrom.photo.painting import Layer, paint
@@ -119,6 +121,16 @@ def test_our_detector_is_owl_vit(gray):
     assert torch.allclose(
         proposals.boxes[face].view(2, 2).mean(0), expected.pred_boxes[0, face, :2], atol=1e-3
     )
+
+
+def test_detr_finds_a_cup_and_its_spoon():
+    boxes, probabilities = load_detr("cpu").predict(color.to_unit(Photo(data.coffee()).gray))
+    sure = probabilities.max(1) > 0.9
+    found = dict(
+        zip(np.take(COCO_CLASSES, probabilities[sure].argmax(1)), boxes[sure], strict=True)
+    )
+    assert found.keys() == {"cup", "spoon", "table"}
+    assert found["spoon"] * (600, 400, 600, 400) == pytest.approx((322, 67, 425, 328), abs=12)
 
 
 def test_our_text_encoder_is_minilm():

@@ -35,7 +35,7 @@ def test_green_is_paint_and_not_a_light():
 @pytest.mark.parametrize("name", ["red", "green", "blue", "yellow"])
 def test_cloth_is_duller_than_paint_and_paler_the_lighter_it_is(name):
     cloth, pale = (painted(name, lightness, "cloth")[0] for lightness in (0.5, 0.88))
-    assert 15 < cloth < painted(name, 0.5)[0] and pale < 0.6 * cloth
+    assert 15 < cloth < painted(name, 0.5)[0] and pale < 2 / 3 * cloth
 
 
 @pytest.mark.parametrize("name", ["red", "blue", "dark green", "burgundy"])

@@ -16,6 +16,7 @@ from skimage import data
 
 from photochrom import Colorizer
 from photochrom.evaluation import measures
+from photochrom.evaluation.protocols import PROTOCOLS
 from photochrom.evaluation.realism import frechet_distance
 from photochrom.model.config import SHIPPED, SIZES
 from photochrom.model.weights import load_weights, untrained
@@ -230,16 +231,24 @@ def test_evaluate(run, photos, tmp_path):
         {"file": "coffee.jpg", "objects": [{"name": "zebra"}]},
     ]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    status, output, _ = run(
-        "evaluate", photos, "-o", tmp_path, "--annotations", tmp_path / "a.jsonl", "--limit", 3
-    )
+    protocols = ",".join(name for name in PROTOCOLS if name != "pages")
+    options = "--annotations", tmp_path / "a.jsonl", "--limit", 3, "--protocols", protocols
+    status, output, _ = run("evaluate", photos, "-o", tmp_path, *options)
     rows = json.loads((tmp_path / "measures.json").read_text())
     assert status == 0 and "best guess" in output
     assert rows["100 hints"]["psnr"] > rows["10 hints"]["psnr"] > rows["best guess"]["psnr"]
     assert rows["gray"]["colorfulness"] == 0 < rows["gray"]["frechet"]
     assert rows["text"]["obedience"] > 0.5 and rows["text, absent object"]["painted"] == 0
     assert rows["described, objects"]["count"] == rows["whole frame"]["count"] == 2
+    assert rows["negative"]["noticed"] == 1 and rows["ordinary photo"]["cut_in_pieces"] == 0
+    assert rows["faded in the dark"]["delta_e"] < rows["faded in the dark"]["colorized"]
     assert Image.open(tmp_path / "contact-sheet.png").height > 3 * 150
+
+
+def test_evaluate_a_made_page(run, photos, tmp_path):
+    status, *_ = run("evaluate", photos, "-o", tmp_path, "--protocols", "pages", "--limit", 1)
+    rows = json.loads((tmp_path / "measures.json").read_text())
+    assert status == 0 and rows["prints"]["found"] == 1 and rows["page"]["delta_e"] < 1
 
 
 def test_measures_mean_what_they_say(truth):
