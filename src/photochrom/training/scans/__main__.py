@@ -19,7 +19,7 @@ from photochrom.training.scans.finder import fit_finder
 from photochrom.training.scans.probes import example, fit_probes
 from photochrom.training.scans.sides import fit_sides, sides_of_page
 
-_STEPS = {"finder": 3800, "sides": 700, "probes": 1600, "dyes": 20_000}
+_STEPS = {"finder": 12_000, "sides": 700, "probes": 1600, "dyes": 20_000}
 
 
 def main(arguments: list[str] | None = None) -> None:
