@@ -126,9 +126,8 @@ def test_our_detector_is_owl_vit(gray):
 def test_detr_finds_a_cup_and_its_spoon():
     boxes, probabilities = load_detr("cpu").predict(color.to_unit(Photo(data.coffee()).gray))
     sure = probabilities.max(1) > 0.9
-    found = dict(
-        zip(np.take(COCO_CLASSES, probabilities[sure].argmax(1)), boxes[sure], strict=True)
-    )
+    names = np.take(COCO_CLASSES, probabilities[sure].argmax(1))
+    found = dict(zip(names, boxes[sure], strict=True))
     assert found.keys() == {"cup", "spoon", "table"}
     assert found["spoon"] * (600, 400, 600, 400) == pytest.approx((322, 67, 425, 328), abs=12)
 

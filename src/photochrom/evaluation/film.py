@@ -27,7 +27,7 @@ from photochrom.photo.resample import resize
 if TYPE_CHECKING:
     from photochrom.session import Colorizer
 
-PAIRS = 4
+PAIRS = 8
 """Of neighbouring frames in each clip, which are also colorized one by one."""
 _TILE = 160, 120
 Rows = dict[str, dict[str, float]]
@@ -83,18 +83,18 @@ def measure(clip: Clip, film: list[Pixels], singles: dict[int, Pixels]) -> Rows:
         }
         # Slow change is no flicker, but a coat that changes its colour in a second is a fault too.
         if clip.kind != "real":
-            early, late = sorted(places)[:3:2]
+            early, late = min(places), sorted(places)[len(places) // 2]
             rows[way]["drift"] = flicker(frames[late], frames[early], clip.places(late, early))
     return rows
 
 
 def strip(clip: Clip, film: list[Pixels], singles: dict[int, Pixels]) -> Pixels:
     """Frames of the film and one by one, each row ending in the middle line through time."""
-    numbers = sorted(singles)
+    numbers = sampled_pairs(clip)
     rows = []
     for frames, whole in ((film, film), (singles, clip.truth)):
         tiles = [resize(frames[n], *_TILE) for n in numbers]
-        tiles += [np.zeros_like(tiles[0])] * (2 * PAIRS - len(tiles))
+        tiles += [np.zeros_like(tiles[0])] * (PAIRS - len(tiles))
         through_time = np.stack([frame[len(frame) // 2] for frame in whole])
         rows.append(np.hstack([*tiles, resize(through_time, 2 * _TILE[0], _TILE[1])]))
     return np.vstack(rows)

@@ -21,8 +21,6 @@ from photochrom.photo.resample import resize
 if TYPE_CHECKING:
     from photochrom.model.engine import Model
 
-_CELLS = 560
-"""A quarter fewer than for a photo. Film is soft, and measured no better with more."""
 _INERTIA = 0.5
 """The share of a key's chroma that is carried over from the last key, where that shows the same."""
 _STEERED_INERTIA = 0.9
@@ -100,7 +98,7 @@ class Colorist:
             if len(self._scenes) == self._kept:
                 del self._scenes[next(iter(self._scenes))]
             view = Photo(denoised(frame, neighbours))
-            self._scenes[frame.number] = Scene(self._model.encode(view, cells=_CELLS))
+            self._scenes[frame.number] = Scene(self._model.encode(view))
         return self._scenes[frame.number]
 
 
