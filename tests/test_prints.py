@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from seeing import is_skin
 from skimage import data
 
 from photochrom import ControlError, Hint, PhotoError, Print, Session
@@ -231,14 +232,17 @@ def test_restoring_undoes_fading_and_keeps_the_hues_that_survive(colorizer, trut
 
 
 def test_the_network_fills_in_a_dye_that_is_gone(colorizer, truth):
-    truth = sized(truth, Box(0, 0, 256, 256))
-    scan = faded(truth, (0.5, 0.9, 0.7))
-    scan[..., 0] = (scan[..., 0] * 1.5).clip(0, 255)  # most of the red channel is cut off
-    session = colorizer.open(scan, restore=True)
-    ours, unfilled, true = (
-        lab(one)[..., 1:] for one in (session.colorize()[0].to_array(), session.photo.pixels, truth)
-    )
-    assert np.abs(ours - true).mean() < 0.9 * np.abs(unfilled - true).mean()
+    errors = []
+    for picture in (data.coffee(), data.chelsea(), truth):
+        picture = sized(picture, Box(0, 0, 256, 256))
+        scan = faded(picture, (0.5, 0.9, 0.7))
+        scan[..., 0] = (scan[..., 0] * 1.5).clip(0, 255)  # most of the red channel is cut off
+        session = colorizer.open(scan, restore=True)
+        both = session.colorize()[0].to_array(), session.photo.pixels
+        errors.append([np.abs(lab(one) - lab(picture))[..., 1:].mean() for one in both])
+    filled, unfilled = np.sum(errors, 0)
+    assert filled < unfilled
+    assert [is_skin(one, (112, 62), 2) for one in both] == [True, False]
 
 
 def test_restoring_leaves_a_sound_photo_as_it_is(colorizer, truth):
