@@ -18,7 +18,7 @@ from photochrom.photo.prints import Condition, Print
 from photochrom.photo.resample import fit
 from photochrom.photo.stamp import read_stamp
 from photochrom.photo.treatment import UNTREATED, Treatment
-from photochrom.prints.condition import condition_of, is_negative
+from photochrom.prints.condition import color_condition, condition_of, is_negative
 from photochrom.prints.dyes import fading_of
 from photochrom.prints.finding import find_prints
 from photochrom.prints.stitched import MOST_PIXELS, Part, Stitched
@@ -84,7 +84,10 @@ class Scan:
     def condition(self) -> Condition:
         """Negative if most prints are, and else that of the print that most needs work."""
         found = [one.condition for one in self.treatment.pictures]
-        found = found or [condition_of(self._whole, self.photo.box, self.treatment)]
+        if not found:
+            if self._is_whole_negative:
+                return "negative"
+            return color_condition(self._whole, self.photo.box, self.treatment)
         if 2 * found.count("negative") > len(found):
             return "negative"
         return next(condition for condition in _URGENCY if condition in found)
@@ -95,7 +98,7 @@ class Scan:
         if self.treatment.pictures:
             is_all = self.condition == "negative"
         else:
-            is_all = not self.treatment.negative and is_negative(self._whole)
+            is_all = self._is_whole_negative
         if is_all:
             return (Note("negative", "this looks like a negative"),)
         return tuple(
@@ -127,6 +130,10 @@ class Scan:
         return stack.put(
             *(replace(e, outline=replace(exact, brushes=e.outline.brushes)) for e in pages)
         )
+
+    @cached_property
+    def _is_whole_negative(self) -> bool:
+        return not self.treatment.negative and is_negative(self._whole)
 
     @cached_property
     def _whole(self) -> Encoded:

@@ -47,6 +47,11 @@ def condition_of(encoded: Encoded, box: Box, asked: Treatment) -> Condition:
     """Of a picture that has been inverted, if that was asked for. Only `box` shows its colours."""
     if not asked.negative and is_negative(encoded):
         return "negative"
+    return color_condition(encoded, box, asked)
+
+
+def color_condition(encoded: Encoded, box: Box, asked: Treatment) -> Condition:
+    """Gray, in colour or faded, for a picture that is no negative."""
     if not is_gray(encoded, box):
         return "faded" if fading_of(encoded, box) else "color"
     # Mending also brings out the stains of a toned print, so it counts only if it was asked for.
