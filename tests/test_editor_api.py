@@ -105,6 +105,16 @@ def changed(first, second):
     return Box.around((first != second).any(-1))
 
 
+def test_rows_keep_their_places_when_one_is_switched_off(opened):
+    opened.do("words", text="blue eyes")
+    opened.do("words", text="a green face")
+    before = [row["id"] for row in opened.rows]
+    assert len(before) == 2
+    for layer in before:
+        opened.do("layer", id=layer, on=False)
+        assert [row["id"] for row in opened.rows] == before
+
+
 def test_each_layer_is_switched_weakened_recoloured_and_deleted_alone(opened):
     plain = opened.pixels()
     first = opened.do("click", path=[SUIT], color=PURPLE)

@@ -15,7 +15,7 @@ from photochrom.photo.formats import ENDINGS
 from photochrom.photo.reading import pages_in
 from photochrom.project import Source, Work
 from photochrom.project.project import name_of
-from photochrom.stack import Composition, Edit
+from photochrom.stack import Composition, Edit, Stack, compose
 
 
 def state_of(key: str, document: Document) -> State:
@@ -35,7 +35,7 @@ def state_of(key: str, document: Document) -> State:
         pages=pages_in(io.BytesIO(source.data)),
         page=source.page,
         scan=_scan(work),
-        layers=[_row(edit, composition) for edit in composition.edits[:0:-1]],
+        layers=[_row(edit, composition) for edit in _top_down(work.stack)],
         notes=[_plain(note) for note in work.stack.notes],
         saturation=work.settings.saturation,
         warmth=work.settings.warmth,
@@ -65,6 +65,13 @@ def _scan(work: Work) -> Scan:
         prints=len(treatment.prints),
         kept_prints=sum(one.kept for one in treatment.prints),
     )
+
+
+def _top_down(stack: Stack) -> list[Edit]:
+    """All but the base, ordered as if all were on, so that a switch moves no row."""
+    edits = {edit.id: edit for edit in stack.edits}
+    order = compose(replace(edit, on=True) for edit in stack.edits).edits
+    return [edits[edit.id] for edit in order[:0:-1]]
 
 
 def _row(edit: Edit, composition: Composition) -> Row:
