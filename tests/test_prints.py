@@ -199,6 +199,13 @@ def test_a_blank_frame_or_a_chart_is_no_negative(colorizer, picture):
     assert not colorizer.open(picture.astype(np.uint8)).notes
 
 
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_strip_that_is_longer_than_opencv_warps_is_judged(colorizer, channels):
+    noise = np.random.default_rng(0).integers(0, 255, (5, 40_000, channels), np.uint8)
+    condition = colorizer.open(noise.repeat(3 // channels, 2)).condition
+    assert (condition == "gray") == (channels == 1)
+
+
 def test_an_inverted_scan_is_still_an_original(colorizer, photo):
     result = colorizer.open(photo, negative=True).original()
     with pytest.raises(PhotoError, match="original"):

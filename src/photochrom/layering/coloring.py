@@ -58,7 +58,7 @@ def tinted(encoded: Encoded, region: Region, step: Step) -> tuple[Floats, HintPo
     if not resolved.any():
         return plain, points
     (answer,) = encoded.colorize(points, boldness=step.boldness)
-    answer = _sampled(answer, encoded.box, box, size)
+    answer = sample(answer, encoded.box, box, size)
     if step.surface == "cloth" and not shade.is_exact:
         # The network would give white lace or dots as much chroma as the cloth round them.
         asked, given = (np.hypot(chroma[..., 0], chroma[..., 1]) for chroma in (plain, answer))
@@ -103,7 +103,7 @@ def part_of(chroma: Floats, covers: Box, box: Box) -> Floats:
     if box == covers:
         return chroma
     pixels = round(box.area * chroma[..., 0].size / covers.area)
-    return _sampled(chroma, covers, box, fit(*box.size, max(pixels, 16)))
+    return sample(chroma, covers, box, fit(*box.size, max(pixels, 16)))
 
 
 def chroma_of(result: Result, box: Box) -> Floats:
@@ -120,11 +120,6 @@ def typical_color(result: Result, regions: Sequence[Region]) -> tuple[Floats, Fl
         medians.append((np.median(lightness), *np.median(chroma, 0)))
     table = np.array(medians, np.float32).reshape(-1, 3)
     return table[:, 0], table[:, 1:]
-
-
-def _sampled(chroma: Floats, covers: Box, box: Box, size: tuple[int, int]) -> Floats:
-    """Plane by plane, since OpenCV warps two channels only up to 32,767 pixels a side."""
-    return np.dstack([sample(chroma[..., n].copy(), covers, box, size) for n in (0, 1)])
 
 
 def _size_for(encoded: Encoded, box: Box) -> tuple[int, int]:

@@ -80,7 +80,10 @@ Extent = tuple[float, float, float, float]
 
 
 def sample(plane: Array, covers: Extent, wanted: Extent, size: tuple[int, int]) -> Array:
-    """Of an (h, w) map that `covers` one box, the part in another, at `size`; edges repeat."""
+    """Of a map (h, w, ...) that `covers` one box, the part in another, at `size`; edges repeat."""
+    if plane.shape[2:] == (2,):  # OpenCV warps two channels only up to 32,767 pixels a side
+        halves = [sample(plane[..., n].copy(), covers, wanted, size) for n in (0, 1)]
+        return cast(Array, np.dstack(halves))
     rows = []
     for axis in (0, 1):
         scale = plane.shape[1 - axis] / (covers[axis + 2] - covers[axis])

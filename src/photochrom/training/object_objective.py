@@ -34,7 +34,7 @@ _WEIGHTS = {
 _STYLE_SHARE = 0.4
 """Of the default style's pull. The colours that the modules are given are bold already."""
 _JUDGED_ON_CPU = 1 / 4
-"""The share of a batch that VGG16 and the PatchGAN see there. They cost more than all the rest."""
+"""The share of a batch that gets the costly style loss there. It shows VGG16 a part of that."""
 
 
 class ObjectObjective(Objective):
